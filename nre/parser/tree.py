@@ -1,0 +1,76 @@
+"""The module tree: what a rule becomes, and what the executors run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Find:
+    """A literal phrase, unescaped, with its outer spaces."""
+
+    phrase: str
+    negative: bool = False
+    flags: int = 0
+
+    @property
+    def can_go_soft(self) -> bool:
+        """Markers, digits and punctuation stay exact."""
+        is_marker = self.phrase.startswith("<") and self.phrase.endswith(">")
+        return not is_marker and any(char.isalpha() for char in self.phrase)
+
+
+@dataclass(frozen=True, slots=True)
+class Exact:
+    """A piece of regex that does not decompose."""
+
+    pattern: str
+    negative: bool = False
+    flags: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """What may stand between two ordered parts: a regex without words, and its width in characters."""
+
+    pattern: str = ""
+    minimum: int = 0
+    maximum: int | None = 0
+    flags: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class AndOrdered:
+    left: Node
+    right: Node
+    gap: Gap = Gap()
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    left: Node
+    right: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A whole rule: And_Unordered over its two parts, if it has both, and Output."""
+
+    positive: Node
+    negative: Node | None = None
+
+
+Leaf = Find | Exact
+Node = Find | Exact | AndOrdered | Or
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The nodes under `node` in the order of its RPN. A rule with 1,000 branches needs no deep stack."""
+    pending, backwards = [node], []
+    while pending:
+        current = pending.pop()
+        backwards.append(current)
+        if isinstance(current, AndOrdered | Or):
+            pending += [current.left, current.right]
+    return reversed(backwards)
