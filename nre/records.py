@@ -49,3 +49,15 @@ class Prediction:
                 for item in self.evidence
             ],
         }
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledText:
+    """A text and its true labels, none if it has none.
+
+    A text that was chosen for being hard is not `random`: it teaches, but does not estimate precision.
+    """
+
+    text: str
+    labels: tuple[str, ...]
+    random: bool = True
