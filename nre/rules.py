@@ -1,8 +1,14 @@
 """One line of a rule file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from nre.errors import NreError
+from nre.parser.errors import RuleSyntaxError
+from nre.parser.symbolic import parse_rule, split_rule
 from nre.parser.tree import Program
+
+RuleRow = tuple[int, str, str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +20,24 @@ class Rule:
     line: int
     program: Program
     notes: tuple[str, ...] = ()
+
+
+def make_rule(line: int, label: str, source: str, notes: tuple[str, ...] = ()) -> Rule:
+    if not label.strip():
+        raise RuleSyntaxError("this rule has no label", source, 0)
+    if not any(split_rule(source)):
+        raise RuleSyntaxError("the rule is empty, so it would label every text", source, 0)
+    return Rule(label, source, line, parse_rule(source), tuple(notes))
+
+
+def make_rules(rows: Iterable[RuleRow], origin: str) -> list[Rule]:
+    """Parse rows of line, label, source and notes. One error reports every broken rule."""
+    rules, problems = [], []
+    for row in rows:
+        try:
+            rules.append(make_rule(*row))
+        except RuleSyntaxError as error:
+            problems.append(f"{origin}:{row[0]}: {error}")
+    if problems:
+        raise NreError("\n".join(problems))
+    return rules

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 
@@ -74,3 +74,36 @@ def walk(node: Node) -> Iterator[Node]:
         if isinstance(current, AndOrdered | Or):
             pending += [current.left, current.right]
     return reversed(backwards)
+
+
+def leaves(node: Node) -> list[Leaf]:
+    return [part for part in walk(node) if isinstance(part, Find | Exact)]
+
+
+def alternatives(node: Node) -> list[Node]:
+    """The branches of nested Ors, in order."""
+    return alternatives(node.left) + alternatives(node.right) if isinstance(node, Or) else [node]
+
+
+def any_of(branches: Sequence[Node]) -> Node:
+    """Or over the distinct branches."""
+    branches = list(dict.fromkeys(branches))
+    if len(branches) == 1:
+        return branches[0]
+    cut = _cut(len(branches))
+    return Or(any_of(branches[:cut]), any_of(branches[cut:]))
+
+
+def in_order(parts: Sequence[Node], gaps: Sequence[Gap]) -> Node:
+    """And_Ordered over the parts, with a gap between each two."""
+    if len(parts) == 1:
+        return parts[0]
+    cut = _cut(len(parts))
+    return AndOrdered(
+        in_order(parts[:cut], gaps[: cut - 1]), in_order(parts[cut:], gaps[cut:]), gaps[cut - 1]
+    )
+
+
+def _cut(count: int) -> int:
+    """A few operands nest to the left, as they are read. Many are halved, so that trees stay shallow."""
+    return count - 1 if count <= 8 else count // 2

@@ -1,0 +1,57 @@
+"""Write a module tree as a plain regex."""
+
+import re
+
+from nre.parser.reader import read_pattern
+from nre.parser.syntax import Choice, Embedded, Group, Literal, Series, Syntax
+from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, Program, alternatives
+from nre.parser.writer import flag_letters, leading_flags, write_pattern
+
+
+def to_regex(program: Program) -> str:
+    """A rule that fires under `re` on the same texts as the tree does."""
+    # An at-sign must not run into another one, or into the separator.
+    positive = re.sub(
+        r"(\\?@(?=@|\\@|\Z))|\\.", lambda at: r"\x40" if at[1] else at[0], _part(program.positive)
+    )
+    if program.negative is None:
+        return positive or "(?:)"
+    return f"{positive}@@{_part(program.negative) or '(?:)'}"
+
+
+def to_syntax(node: Node, marked: list[Leaf] | None = None) -> Syntax:
+    """The tree as one regex.
+
+    Given the list `marked`, each leaf is appended to it and gets the group `leaf<its place>`. That group
+    encloses an Exact; it is empty and follows a Find, because `re` is quicker on bare literals.
+    """
+    if isinstance(node, Or):
+        return Choice([to_syntax(branch, marked) for branch in alternatives(node)])
+    if isinstance(node, AndOrdered):
+        pieces = to_syntax(node.left, marked), _embed(node.gap), to_syntax(node.right, marked)
+        return Series([item for piece in pieces for item in _as_items(piece)])
+    syntax = Literal(node.phrase, node.flags) if isinstance(node, Find) else _embed(node)
+    if marked is None:
+        return syntax
+    opener = f"(?P<leaf{len(marked)}>"
+    marked.append(node)
+    return (
+        Series([syntax, Group(Series([]), opener, 1)]) if isinstance(node, Find) else Group(syntax, opener, 1)
+    )
+
+
+def _embed(piece: Exact | Gap) -> Syntax:
+    syntax = read_pattern(piece.pattern, piece.flags)
+    return Embedded(Group(syntax) if isinstance(syntax, Choice) else syntax) if piece.pattern else Series([])
+
+
+def _as_items(syntax: Syntax) -> list[Syntax]:
+    if isinstance(syntax, Series):
+        return syntax.items
+    return [Group(syntax) if isinstance(syntax, Choice) else syntax]
+
+
+def _part(node: Node) -> str:
+    syntax = to_syntax(node)
+    flags = leading_flags(syntax)
+    return (f"(?{flag_letters(flags)})" if flags else "") + write_pattern(syntax, flags)

@@ -1,0 +1,45 @@
+"""The symbolic parser: `positive@@negative` to a module tree."""
+
+import re
+
+from nre.parser.errors import RuleSyntaxError
+from nre.parser.lowering import gap_of, lower
+from nre.parser.reader import read_pattern
+from nre.parser.syntax import Syntax
+from nre.parser.tree import Gap, Program
+
+__all__ = ["MAX_RULE_LENGTH", "RuleSyntaxError", "parse_gap", "parse_rule", "read_rule", "split_rule"]
+
+MAX_RULE_LENGTH = 100_000
+
+_POSITIVE = re.compile(r"((?:\\.|[^\\@]|@(?!@))*+)@@", re.DOTALL)
+
+
+def split_rule(source: str) -> tuple[str, str]:
+    """Cut at the first `@@` that is not escaped. The negative part may be empty."""
+    found = _POSITIVE.match(source)
+    return (found[1], source[found.end() :]) if found else (source, "")
+
+
+def read_rule(source: str) -> list[tuple[int, Syntax]]:
+    """Where the positive part starts and its syntax, then the same for the negative part if there is one."""
+    if len(source) > MAX_RULE_LENGTH:
+        cause = f"the rule is longer than {MAX_RULE_LENGTH:,} characters; split it over several lines"
+        raise RuleSyntaxError(cause, source, MAX_RULE_LENGTH)
+    positive, negative = split_rule(source)
+    parts = []
+    for offset, pattern in [(0, positive), (len(positive) + 2, negative)][: 1 + bool(negative)]:
+        try:
+            parts.append((offset, read_pattern(pattern)))
+        except RuleSyntaxError as error:
+            raise RuleSyntaxError(error.cause, source, offset + error.position) from None
+    return parts
+
+
+def parse_rule(source: str) -> Program:
+    return Program(*(lower(syntax, negative=offset > 0) for offset, syntax in read_rule(source)))
+
+
+def parse_gap(pattern: str, flags: int = 0) -> Gap:
+    """The gap that a regex such as `.{0,8}` describes, with its width."""
+    return gap_of(read_pattern(pattern, flags))
