@@ -1,0 +1,65 @@
+"""Score the plain regexes, and a model beside them, on labelled texts.
+
+examples:
+  nre eval model test.csv
+  nre eval rules.tsv test.csv --json
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from pathlib import Path
+
+from nre.cli import options
+from nre.errors import NreError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "subject", metavar="MODEL|RULES", help="a model folder, or a rule file to score alone"
+    )
+    parser.add_argument("labelled", metavar="LABELLED", help="texts with their true labels")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    options.add_single_label(parser)
+    options.add_prediction(parser)
+    options.add_reading(parser, labels=True)
+
+
+def run(args: Namespace) -> int:
+    from nre.data.results import Predict, predict_batch
+    from nre.data.rule_files import read_rules
+    from nre.data.source import check_input
+    from nre.data.texts import labelled_batches
+    from nre.modules.matcher import Matcher
+    from nre.review.comparison import compare
+
+    check_input(args.labelled)
+    predictors: list[Predict] = []
+    if Path(args.subject).is_dir():
+        from nre.model import Model
+
+        model = Model.load(args.subject, device=args.device)
+        if args.single_label and not model.single_label:
+            raise NreError("This model gives several labels. --single-label is chosen at `nre fit`.")
+        if args.rules:
+            model = model.with_rules(read_rules(args.rules, args.encoding))
+        rules, single_label = model.rules, model.single_label
+        predictors.append(partial(model.predict, require_rule=args.require_rule))
+    elif args.rules:
+        raise NreError(f"--rules replaces a model's rules, and {args.subject} is not a model folder.")
+    else:
+        rules, single_label = read_rules(args.subject, args.encoding), args.single_label
+    predictors.insert(0, partial(Matcher(rules).predict, single_label=single_label))
+
+    labels = [rule.label for rule in rules]
+    labelled, batches = labelled_batches(
+        args.labelled,
+        labels,
+        text_column=args.text_column,
+        label_column=args.label_column,
+        encoding=args.encoding,
+    )
+    said = [[x.labels for batch in batches for x in predict_batch(predict, batch)] for predict in predictors]
+    comparison = compare([item.labels for item in labelled], labels, *said)
+    print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison)
+    return 0

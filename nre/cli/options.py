@@ -1,0 +1,67 @@
+"""Arguments that several commands share."""
+
+from argparse import ArgumentParser
+
+
+def add_rules(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "rules", metavar="RULES", help="rule file: label, tab, positive@@negative; or CSV, XLSX"
+    )
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="folder written by `nre fit`")
+
+
+def add_texts(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "texts",
+        metavar="TEXTS",
+        help="CSV, XLSX, Parquet, JSON (Lines), one text a line, a folder, or - for stdin",
+    )
+
+
+def add_reading(parser: ArgumentParser, *, labels: bool = False) -> None:
+    """`--text-column` and `--encoding`, and `--label-column` for a command that reads true labels."""
+    parser.add_argument(
+        "--text-column", metavar="NAME", help="the text's column; its number if there is no header"
+    )
+    if labels:
+        parser.add_argument("--label-column", metavar="NAME", help="the true labels' column")
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="such as gb18030 (default: detected for each file)"
+    )
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help=".jsonl, .json, .csv, .tsv or .xlsx (default: JSON Lines on stdout)",
+    )
+
+
+def add_single_label(parser: ArgumentParser) -> None:
+    parser.add_argument("--single-label", action="store_true", help="give a text one label at most")
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", metavar="D", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+
+
+def add_prediction(parser: ArgumentParser) -> None:
+    """How a fitted model is run: `--rules`, `--require-rule` and `--device`."""
+    parser.add_argument("--rules", metavar="RULES", help="use this rule file instead of the model's own")
+    parser.add_argument("--require-rule", action="store_true", help="leave out labels that no rule supports")
+    add_device(parser)
+
+
+def add_dask(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--dask",
+        nargs="?",
+        const="local",
+        metavar="ADDRESS",
+        help="share a folder's files among Dask workers: this scheduler's, or local processes",
+    )

@@ -1,0 +1,127 @@
+"""Any input of texts as numbered rows: its first bytes, name and first lines tell the format."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from nre.data import tables
+from nre.data.cells import JSON_DECODER, Row
+from nre.data.source import Source
+from nre.errors import NreError
+
+Rows = Iterator[tuple[int, Row]]
+
+_SEMEVAL_SENTENCE = re.compile(r'(\d+)\t"(.*<e1>.*)"\s*')
+_JSON_START = re.compile(r'\{\s*("[^"]*"\s*:|$)|\[\s*(\{\s*"|\{\s*$|"[^"]*"\s*,)')
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+
+
+def read_rows(source: Source, text_column: str | None) -> Rows:
+    binary = source.binary_format()
+    if binary:
+        return tables.workbook_rows(source, text_column) if binary == ".xlsx" else _parquet_rows(source)
+    if source.suffix in (".csv", ".tsv"):
+        return tables.csv_rows(source, text_column)
+    first_lines = list(islice(filter(None, map(str.strip, source.lines())), 2))
+    if source.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match("".join(first_lines)):
+        return (
+            _json_lines(source)
+            if not first_lines or _is_record(first_lines, source)
+            else _json_document(source)
+        )
+    if first_lines and _SEMEVAL_SENTENCE.fullmatch(first_lines[0]):
+        return _semeval_rows(source)
+    if tables.starts_with_header(source, text_column):
+        return tables.csv_rows(source, text_column)
+    return ((number, {"text": line.rstrip("\r\n")}) for number, line in enumerate(source.lines(), 1))
+
+
+def _is_record(first_lines: list[str], source: Source) -> bool:
+    """Whether the first line is one record of JSON Lines, and not the start or the whole of a document."""
+    first = first_lines[0]
+    if first.startswith("[") or first.endswith(("{", "[", ",")):
+        return False
+    return len(first_lines) > 1 or source.suffix in (".jsonl", ".ndjson")
+
+
+def _decode(text: str, source: Source, line: int) -> Any:
+    if "\\ud" in text or "\\uD" in text:
+        # Half of an emoji, left by a program that cut the text, is no character and cannot be written.
+        text = _ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
+    try:
+        return JSON_DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise NreError(
+            f"{source.name}:{line + error.lineno - 1}: invalid JSON at column {error.colno} ({error.msg})."
+        ) from None
+    except RecursionError:
+        raise NreError(f"{source.name}:{line}: the JSON is nested too deeply.") from None
+
+
+def _as_row(value: Any, source: Source, number: int) -> Row:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str):
+        return {"text": value}
+    raise NreError(f'{source.name}:{number}: a record must be a text or an object such as {{"text": "..."}}.')
+
+
+def _json_lines(source: Source) -> Rows:
+    for number, line in enumerate(source.lines(), 1):
+        if line := line.strip().lstrip("\ufeff"):
+            yield number, _as_row(_decode(line, source, number), source, number)
+
+
+def _json_document(source: Source) -> Rows:
+    document = _decode("".join(source.lines()), source, 1)
+    if isinstance(document, dict):
+        document = _records_in(document)
+    for number, value in enumerate(document if isinstance(document, list) else [document], 1):
+        yield number, _as_row(value, source, number)
+
+
+def _records_in(document: dict[str, Any]) -> list[Any]:
+    """An object may wrap a list of records, hold whole columns as pandas saves them, or be one record."""
+    values = list(document.values())
+    wrapped = [x for x in values if isinstance(x, list) and x and all(isinstance(item, dict) for item in x)]
+    if len(wrapped) == 1 and "text" not in document:
+        return wrapped[0]
+    if values and all(isinstance(x, dict) and x.keys() == values[0].keys() for x in values):
+        if not all(key.isdigit() for key in values[0]):
+            return [{"id": key, **record} for key, record in document.items()]
+        return [{name: column[key] for name, column in document.items()} for key in values[0]]
+    if values and all(isinstance(x, list) and len(x) == len(values[0]) for x in values):
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
+    return [document]
+
+
+def _semeval_rows(source: Source) -> Rows:
+    """SemEval-2010 Task 8: a numbered sentence in quotes, then its relation and a comment, if any."""
+    start, row = 0, {}
+    for number, line in enumerate(map(str.strip, source.lines()), 1):
+        if sentence := _SEMEVAL_SENTENCE.fullmatch(line):
+            if row:
+                yield start, row
+            start, row = number, {"id": sentence[1], "text": sentence[2]}
+        elif line.startswith("Comment"):
+            row["comment"] = line.removeprefix("Comment").lstrip(": ")
+        elif line and "label" not in row and "\t" not in line:
+            row["label"] = line
+        elif line:
+            raise NreError(f'{source.name}:{number}: expected a number, a tab and a sentence in quotes (").')
+    yield start, row
+
+
+def _parquet_rows(source: Source) -> Rows:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        batches = pyarrow.parquet.ParquetFile(
+            source.file, buffer_size=1 << 20, pre_buffer=False
+        ).iter_batches(2048)
+        yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise NreError(f"{source.name} is damaged or not a Parquet file ({error}).") from None

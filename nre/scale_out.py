@@ -1,0 +1,113 @@
+"""A job on a Dask cluster: one task a file, joined in the files' order.
+
+Workers read the inputs and the model, and write their parts, on a file system that all machines share.
+A part appears whole or not at all, so Dask may repeat the task of a worker that died.
+"""
+
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nre.data.output import atomic_file
+from nre.data.results import Predict
+from nre.data.rule_files import read_rules
+from nre.data.source import StrPath
+from nre.data.texts import input_files
+from nre.errors import NreError
+from nre.labelling import Job
+
+log = logging.getLogger(__name__)
+
+LOCAL = "local"
+CONNECT_SECONDS = 10
+CHUNK_BYTES = 1 << 20
+
+_loading = threading.Lock()
+_loaded: dict[Path, Predict] = {}
+
+
+def _label_file(job: Job, file: str, part: Path) -> Path:
+    if not part.parent.is_dir():
+        raise NreError(
+            f"A worker cannot see {part.parent}. Write the output to a folder that all machines share."
+        )
+    with _loading:
+        # Each run has its own folder of parts, so a model that was fitted again is loaded again.
+        if part.parent not in _loaded:
+            _loaded.clear()
+            _loaded[part.parent] = job.load()
+        predict = _loaded[part.parent]
+    with atomic_file(part) as output:
+        output.writelines(job.results(predict, file))
+    return part
+
+
+@contextmanager
+def _connect(address: str, files: int) -> Iterator[Any]:
+    try:
+        from dask.system import CPU_COUNT
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise NreError("--dask needs Dask: pip install 'neural-rule-engine[dask]'") from None
+
+    with ExitStack() as stack:
+        target: Any = address
+        if address == LOCAL:
+            target = stack.enter_context(
+                LocalCluster(
+                    n_workers=min(files, CPU_COUNT),
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        try:
+            client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS))
+        except (OSError, ValueError) as error:
+            raise NreError(f"No Dask scheduler answers at {address}: {error}") from None
+        yield client
+
+
+def results_on_cluster(job: Job, texts: StrPath, address: str, scratch: Path) -> Iterator[bytes]:
+    """What `job.results` gives in one process. Parts wait in a hidden folder under `scratch`."""
+    files = [os.path.abspath(file) for file in input_files(texts)]
+    if not all(map(os.path.isfile, files)):
+        raise NreError(f"--dask needs a file or a folder that workers can read, and {texts} is neither.")
+    if len(files) == 1:
+        log.warning("One file is one task. Split it into a folder of files to use several workers.")
+    if job.rules is not None:
+        read_rules(job.rules, job.encoding)  # A broken rule is reported before any worker starts.
+    job = replace(
+        job, model=job.model and os.path.abspath(job.model), rules=job.rules and os.path.abspath(job.rules)
+    )
+    with (
+        tempfile.TemporaryDirectory(
+            ".partial", ".nre-", scratch.resolve(), ignore_cleanup_errors=True
+        ) as parts,
+        _connect(address, len(files)) as client,
+    ):
+        from distributed import KilledWorker
+
+        futures = [
+            client.submit(_label_file, job, file, Path(parts, f"{number}.jsonl"), priority=-number)
+            for number, file in enumerate(files)
+        ]
+        for file, future in zip(files, futures, strict=True):
+            try:
+                part = future.result()
+            except KilledWorker:
+                raise NreError(f"Several workers died on {file}. They may be short of memory.") from None
+            future.release()
+            with part.open("rb") as lines:
+                while chunk := lines.readlines(CHUNK_BYTES):
+                    yield b"".join(chunk)
+            part.unlink()
