@@ -24,9 +24,11 @@ class Rule:
 
 def make_rule(line: int, label: str, source: str, notes: tuple[str, ...] = ()) -> Rule:
     if not label.strip():
-        raise RuleSyntaxError("this rule has no label", source, 0)
+        raise RuleSyntaxError("the rule has no label. Start the line with a label and a tab.", source, 0)
     if not any(split_rule(source)):
-        raise RuleSyntaxError("the rule is empty, so it would label every text", source, 0)
+        raise RuleSyntaxError(
+            "no rule after the label. Put a tab between the two, or # before a comment.", source, 0
+        )
     return Rule(label, source, line, parse_rule(source), tuple(notes))
 
 

@@ -44,7 +44,7 @@ def lower(syntax: Syntax, *, negative: bool) -> Node:
     return _Lowering(negative, _references(syntax)).lower(syntax, depth=0, whole_rule=True)
 
 
-def gap_of(syntax: Syntax) -> Gap:
+def _gap_of(syntax: Syntax) -> Gap:
     flags = leading_flags(syntax)
     return Gap(write_pattern(syntax, flags), *width(syntax), flags)
 
@@ -81,7 +81,7 @@ class _Lowering:
             parts, between = [self.exact(head[:1]), *parts], [head[1:], *between]
         if tail:
             parts, between = [*parts, self.exact(tail[-1:])], [*between, tail[:-1]]
-        return in_order(parts, [gap_of(Series(items)) if items else Gap() for items in between])
+        return in_order(parts, [_gap_of(Series(items)) if items else Gap() for items in between])
 
     def flatten(self, node: Syntax) -> Iterator[Syntax]:
         """The items in a row, without the brackets that only wrap words."""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from nre.parser.errors import RuleSyntaxError
+from nre.parser.errors import RuleSyntaxError, printable
 from nre.parser.syntax import (
     ASCII,
     FLAGS,
@@ -45,7 +45,20 @@ _IGNORED_IF_VERBOSE = re.compile(r"(?:[ \t\n\r\v\f]|#(?:\\.|[^\n\\])*+)*+", re.D
 _LISTED_CLASS = re.compile(r"\[(?!\^)(-?(?:[^-\\\U00010000-\U0010ffff]|\\[^\w\U00010000-\U0010ffff])*-?)\]")
 _CONTROLS = dict(zip("afnrtv", "\a\f\n\r\t\v", strict=True))
 _BOUNDS: dict[str, Width] = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_TOO_DEEP = f"groups are nested more than {MAX_NESTING} deep"
+_TOO_DEEP = f"groups are nested more than {MAX_NESTING} deep. Remove brackets, or split the rule."
+_REMEDIES = {
+    "missing ),": r"Close the group with an ASCII ), or write \( for a plain bracket.",
+    "unbalanced": r"Open the group with an ASCII (, or write \) for a plain bracket.",
+    "unterminated character set": r"Close it with ], or write \[ for a plain bracket.",
+    "nothing to repeat": r"Write .* for any text, or put \ before a plain *, + or ?.",
+    "multiple repeat": "Keep one quantifier, or put the first in a group.",
+    "bad escape": r"Write \\ for a plain backslash.",
+    "bad character range": r"Put the lower end first, or write \- for a plain hyphen.",
+    "min repeat": "Put the smaller number first.",
+    "look-behind": "Write one look-behind for each length, or move the words after @@.",
+    "global flags": "Move them to the start of this part of the rule.",
+    "": "Rules follow the syntax of Python's re.",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -55,12 +68,13 @@ def read_pattern(pattern: str, flags: int = 0) -> Syntax:
         compile_pattern(pattern, flags)
     except re.error as error:
         position = max(pattern.find("(?<"), 0) if error.pos is None else error.pos
-        raise RuleSyntaxError(error.msg, pattern, position) from None
+        remedy = next(fix for start, fix in _REMEDIES.items() if error.msg.startswith(start))
+        raise RuleSyntaxError(f"{printable(error.msg)}. {remedy}", pattern, position) from None
     except RecursionError:
         raise RuleSyntaxError(_TOO_DEEP, pattern, pattern.find("(")) from None
     except (OverflowError, ValueError, RuntimeError) as error:
         count = re.search(r"\{[0-9]*,?[0-9]{10}", pattern)
-        raise RuleSyntaxError(str(error), pattern, count.start() if count else 0) from None
+        raise RuleSyntaxError(f"{error}. {_REMEDIES['']}", pattern, count.start() if count else 0) from None
     return _Reader(pattern, flags).read()
 
 
@@ -172,7 +186,7 @@ class _Reader:
             minimum, maximum = int(counts[0] or 0), int(counts[-1]) if counts[-1] else None
         items.append(Repeat(item, minimum, maximum, quantifier, token["mode"], item.start))
         if minimum > 1 and _required_repeats(items[-1]) > MAX_REPEATS:
-            cause = f"this demands more than {MAX_REPEATS:,} repetitions"
+            cause = f"this demands more than {MAX_REPEATS:,} repetitions. Lower the count."
             raise RuleSyntaxError(cause, self.pattern, token.start())
 
 

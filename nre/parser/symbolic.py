@@ -3,9 +3,9 @@
 import re
 
 from nre.parser.errors import RuleSyntaxError
-from nre.parser.lowering import gap_of, lower
+from nre.parser.lowering import lower
 from nre.parser.reader import read_pattern
-from nre.parser.syntax import Syntax
+from nre.parser.syntax import Syntax, width
 from nre.parser.tree import Gap, Program
 
 __all__ = ["MAX_RULE_LENGTH", "RuleSyntaxError", "parse_gap", "parse_rule", "read_rule", "split_rule"]
@@ -24,7 +24,7 @@ def split_rule(source: str) -> tuple[str, str]:
 def read_rule(source: str) -> list[tuple[int, Syntax]]:
     """Where the positive part starts and its syntax, then the same for the negative part if there is one."""
     if len(source) > MAX_RULE_LENGTH:
-        cause = f"the rule is longer than {MAX_RULE_LENGTH:,} characters; split it over several lines"
+        cause = f"the rule is longer than {MAX_RULE_LENGTH:,} characters. Split it over several lines."
         raise RuleSyntaxError(cause, source, MAX_RULE_LENGTH)
     positive, negative = split_rule(source)
     parts = []
@@ -42,4 +42,4 @@ def parse_rule(source: str) -> Program:
 
 def parse_gap(pattern: str, flags: int = 0) -> Gap:
     """The gap that a regex such as `.{0,8}` describes, with its width."""
-    return gap_of(read_pattern(pattern, flags))
+    return Gap(pattern, *width(read_pattern(pattern, flags)), flags)
