@@ -44,11 +44,13 @@ class RuleTimeout(NreError):
 
 
 class Backtracker:
-    def __init__(self, syntax: Syntax) -> None:
+    """`plain` is the pattern under `re`, for texts up to `safe_length`."""
+
+    def __init__(self, syntax: Syntax, safe_up_to: int | None = None) -> None:
         self._syntax = syntax
         flags = leading_flags(syntax)
         self.plain = compile_pattern(write_pattern(syntax, flags), flags)
-        self.safe_length = safe_length(syntax)
+        self.safe_length = safe_length(syntax) if safe_up_to is None else safe_up_to
 
     def search(self, text: str) -> re.Match[str] | None:
         if len(text) <= self.safe_length:

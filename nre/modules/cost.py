@@ -1,5 +1,6 @@
 """Bound the time that `re` can spend on a pattern, so that it runs only where it cannot hang."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 from nre.parser.syntax import (
@@ -19,20 +20,21 @@ from nre.parser.syntax import (
 
 # About a tenth of a second, on a text made to hurt.
 _BUDGET = 2e7
-_LONGEST = 1 << 22
+_LENGTHS = [round(16 * 1.1**power) for power in range(128)]
 _MAX_UNROLLED = 32
 
 
 def safe_length(syntax: Syntax) -> int:
     """The length up to which no text makes a search expensive; -1 if there is none."""
-    safe, length = -1, 16
-    while length <= _LONGEST:
+
+    def is_expensive(length: int) -> bool:
         try:
             _Search(length).visit(syntax, _Paths(length + 1, 1, length + 1))
         except _OverBudget:
-            break
-        safe, length = length, length * 2 if length < 256 else length * 3 // 2
-    return safe
+            return True
+        return False
+
+    return [-1, *_LENGTHS][bisect(_LENGTHS, False, key=is_expensive)]
 
 
 class _OverBudget(Exception):

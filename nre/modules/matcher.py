@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from nre.modules.prefilter import Prefilter
-from nre.modules.symbolic import RuleTimeout, TreePattern, run_node, tree_pattern
+from nre.modules.symbolic import RuleTimeout, run_node
+from nre.modules.tree_pattern import TreePattern, tree_pattern
 from nre.parser.errors import printable
 from nre.parser.render import to_syntax
 from nre.parser.tree import Node
 from nre.records import Evidence, Prediction, Span
 from nre.rules import Rule
 
-_TEXTS_PER_PASS = 512
+_TEXTS_PER_PASS = 1024
 
 
 @dataclass(slots=True)

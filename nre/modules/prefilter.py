@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from nre.parser.phrases import combine, spell_out
 from nre.parser.syntax import (
@@ -22,6 +22,10 @@ from nre.parser.syntax import (
 
 # A text that matches holds at least one literal of each clause.
 Clause = list[str]
+
+_TUNING_TEXTS = 256
+_TUNING_BYTES = 200_000
+_MAX_DFA_CHARACTERS = 50_000
 
 
 def fold(text: str) -> str:
@@ -73,43 +77,56 @@ def _encode(text: str) -> bytes:
 
 
 class Prefilter:
+    """Each pattern waits for its rarest clause: rarest by a guess at first, then in the first large batch."""
+
     def __init__(self, patterns: Sequence[Syntax]) -> None:
         self._folds = any(map(ignores_case, patterns))
         self._required = [required_literals(pattern) for pattern in patterns]
         if self._folds:
             self._required = [[list(map(fold, clause)) for clause in clauses] for clauses in self._required]
-        # What many rules ask for is likely to be in many texts, and wakes all those rules.
-        demand = Counter(literal for clauses in self._required for clause in clauses for literal in clause)
-        askers: dict[str, set[int]] = defaultdict(set)
-        for index, clauses in enumerate(self._required):
-            costs = [sum(demand[literal] * _chance([literal]) for literal in clause) for clause in clauses]
-            for literal in clauses[costs.index(min(costs))] if clauses else ():
-                askers[literal].add(index)
         self._always = [index for index, clauses in enumerate(self._required) if not clauses]
-        self._askers = [sorted(indices) for indices in askers.values()]
-        self._automaton = BytesAhoCorasick([_encode(literal) for literal in askers])
+        self._demand = Counter(word for clauses in self._required for clause in clauses for word in clause)
+        self._index, self._is_tuned = self._build_index(Counter()), False
 
     def candidates(self, texts: Sequence[str]) -> dict[int, list[int]]:
         """For each text that may match some pattern, in order, the sorted indices of those patterns."""
-        encoded = [
-            text.encode("utf-8", "surrogatepass") for text in (map(fold, texts) if self._folds else texts)
-        ]
-        ends = list(accumulate(map(len, encoded)))
-        found = dict.fromkeys(range(len(texts)), self._always) if self._always else {}
-        seen: set[int] = set()
-        row = limit = 0
-        # The hits come in the order of their ends. One that straddles two texts is only a false alarm.
-        for literal, _, end in self._automaton.find_matches_as_indexes(b"".join(encoded), overlapping=True):
-            if end > limit:
-                row = bisect_left(ends, end, row)
-                limit, seen = ends[row], set()
-            if literal not in seen:
-                seen.add(literal)
-                askers = self._askers[literal]
-                found[row] = sorted({*found[row], *askers}) if row in found else askers
-        return found
+        texts = list(map(fold, texts)) if self._folds else texts
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        ends, haystack = list(accumulate(map(len, encoded))), b"".join(encoded)
+        if not self._is_tuned and len(texts) >= _TUNING_TEXTS:
+            self._index, self._is_tuned = self._build_index(self._count(haystack[:_TUNING_BYTES])), True
+        automaton, waiting = self._index
+        found = {row: self._always.copy() for row in range(len(texts))} if self._always else {}
+        # Hits come in the order of their ends. One that straddles two texts is only a false alarm.
+        hits = automaton.find_matches_as_indexes(haystack, overlapping=True)
+        for row, literal in dict.fromkeys([(bisect_left(ends, end), literal) for literal, _, end in hits]):
+            text = texts[row]
+            for index, second in waiting[literal]:
+                if second in text:
+                    found.setdefault(row, []).append(index)
+        return {row: sorted(set(indices)) if len(indices) > 1 else indices for row, indices in found.items()}
 
     def admits(self, index: int, text: str) -> bool:
         """A closer look than `candidates` takes: whether the text holds all that one pattern requires."""
         text = fold(text) if self._folds else text
         return all(any(literal in text for literal in clause) for clause in self._required[index])
+
+    def _count(self, sample: bytes) -> Counter[str]:
+        literals = list(self._demand)
+        hits = BytesAhoCorasick(map(_encode, literals)).find_matches_as_indexes(sample, overlapping=True)
+        return Counter(literals[literal] for literal, _, _ in hits)
+
+    def _build_index(self, seen: Counter[str]) -> tuple[BytesAhoCorasick, list[list[tuple[int, str]]]]:
+        """For each literal of the automaton, the patterns that wait for it, each with a second literal."""
+        # What many rules ask for is likely to be in many texts.
+        costs = {word: seen[word] + min(count * _chance([word]), 1) for word, count in self._demand.items()}
+        waiting: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for index, clauses in enumerate(self._required):
+            if clauses:
+                rarest, *others = sorted(clauses, key=lambda clause: sum(costs[word] for word in clause))
+                second = next((clause[0] for clause in others if len(clause) == 1), "")
+                for literal in dict.fromkeys(rarest):
+                    waiting[literal].append((index, second))
+        # A DFA is twice as fast as the default, but takes up to a kilobyte for each byte of literal.
+        kind = Implementation.DFA if sum(map(len, waiting)) <= _MAX_DFA_CHARACTERS else None
+        return BytesAhoCorasick(map(_encode, waiting), implementation=kind), list(waiting.values())

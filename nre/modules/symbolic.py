@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from nre.modules.automaton import Automaton, NeedsBacktracking
 from nre.modules.backtracking import Backtracker, RuleTimeout
+from nre.modules.tree_pattern import tree_pattern
 from nre.parser.reader import read_pattern
 from nre.parser.render import to_syntax
 from nre.parser.syntax import Anchor, CharSet, Group, Repeat, Series, Width, compile_pattern, descend, width
@@ -17,7 +18,7 @@ from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, altern
 from nre.parser.writer import escape
 from nre.records import Span
 
-__all__ = ["RuleTimeout", "TreePattern", "gap_fits", "leaf_spans", "run_node", "tree_pattern"]
+__all__ = ["RuleTimeout", "gap_fits", "leaf_spans", "run_node"]
 
 # An open-ended leaf such as `\w+` occurs quadratically often; `leaf_spans` lists it up to this length.
 _LONGEST_LISTED = 64
@@ -72,31 +73,6 @@ def gap_fits(gap: Gap, text: str, start: int, end: int) -> bool:
     except NeedsBacktracking:
         whole = Series([Anchor(r"\A"), read_pattern(gap.pattern, gap.flags), Anchor(r"\Z")])
         return Backtracker(whole).search(text[start:end]) is not None
-
-
-class TreePattern(Backtracker):
-    """A whole tree as one regex, whose groups give the spans of the leaves."""
-
-    def __init__(self, node: Node) -> None:
-        marked: list[Leaf] = []
-        super().__init__(to_syntax(node, marked))
-        self._leaves = [
-            (
-                self.plain.groupindex[f"leaf{place}"],
-                *((len(leaf.phrase), leaf.phrase) if isinstance(leaf, Find) else (0, leaf.pattern)),
-            )
-            for place, leaf in enumerate(marked)
-        ]
-
-    def spans(self, text: str) -> list[Span] | None:
-        if not (found := self.search(text)):
-            return None
-        groups, spans = found.regs, []
-        for group, before, pattern in self._leaves:
-            start, end = groups[group]
-            if end > 0 and (start := start - before) < end:
-                spans.append(Span(start, end, text[start:end], pattern))
-        return spans
 
 
 def _run(node: Node, text: str, ends: Collection[int]) -> _Starts:
@@ -201,6 +177,3 @@ def _repeated_class(pattern: str, flags: int) -> re.Pattern[str] | None:
 @lru_cache(maxsize=1024)
 def _overlapping(leaf: Exact) -> Backtracker:
     return Backtracker(Group(Group(to_syntax(leaf), "(", 1), "(?="))
-
-
-tree_pattern = lru_cache(maxsize=1024)(TreePattern)

@@ -17,6 +17,7 @@ from nre.parser.syntax import (
     Series,
     Syntax,
     descend,
+    join_literals,
     needs_backtracking,
     width,
 )
@@ -63,7 +64,7 @@ class _Lowering:
 
         parts: list[Node] = []
         fillers: list[list[Syntax]] = [[]]
-        for piece in self.pieces(self.tie(_join_literals(self.flatten(syntax))), depth):
+        for piece in self.pieces(self.tie(join_literals(self.flatten(syntax))), depth):
             if isinstance(piece, Node):
                 parts.append(piece)
                 fillers.append([])
@@ -174,17 +175,6 @@ class _Lowering:
     def exact(self, items: list[Syntax]) -> Exact:
         flags = leading_flags(Series(items))
         return Exact(write_pattern(Series(items), flags), self.negative, flags)
-
-
-def _join_literals(items: Iterator[Syntax]) -> list[Syntax]:
-    joined: list[Syntax] = []
-    for item in items:
-        previous = joined[-1] if joined else None
-        if isinstance(item, Literal) and isinstance(previous, Literal) and item.flags == previous.flags:
-            joined[-1] = Literal(previous.text + item.text, item.flags)
-        else:
-            joined.append(item)
-    return joined
 
 
 def _is_filler(node: Syntax) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from nre.parser.reader import read_pattern
-from nre.parser.syntax import Choice, Embedded, Group, Literal, Series, Syntax
+from nre.parser.syntax import Choice, Embedded, Group, Literal, Series, Syntax, join_literals
 from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, Program, alternatives
 from nre.parser.writer import flag_letters, leading_flags, write_pattern
 
@@ -29,7 +29,7 @@ def to_syntax(node: Node, marked: list[Leaf] | None = None) -> Syntax:
         return Choice([to_syntax(branch, marked) for branch in alternatives(node)])
     if isinstance(node, AndOrdered):
         pieces = to_syntax(node.left, marked), _embed(node.gap), to_syntax(node.right, marked)
-        return Series([item for piece in pieces for item in _as_items(piece)])
+        return Series(join_literals(item for piece in pieces for item in _as_items(piece)))
     syntax = Literal(node.phrase, node.flags) if isinstance(node, Find) else _embed(node)
     if marked is None:
         return syntax

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -130,6 +130,17 @@ def descend(node: Syntax) -> Iterator[Syntax]:
         current = pending.pop()
         yield current
         pending += children(current)[::-1]
+
+
+def join_literals(items: Iterable[Syntax]) -> list[Syntax]:
+    joined: list[Syntax] = []
+    for item in items:
+        previous = joined[-1] if joined else None
+        if isinstance(item, Literal) and isinstance(previous, Literal) and item.flags == previous.flags:
+            joined[-1] = Literal(previous.text + item.text, item.flags)
+        else:
+            joined.append(item)
+    return joined
 
 
 def width(node: Syntax) -> Width:
