@@ -71,11 +71,7 @@ def project(
     if multi_label:
         weights = weights[..., None]
     cost = penalty(truths.to(logits.device), weights, strength).sum(1)
-
-    if multi_label:
-        teacher = logits + cost[..., 0] - cost[..., 1]
-    else:
-        teacher = (logits - cost).log_softmax(-1)
+    teacher = logits + cost[..., 0] - cost[..., 1] if multi_label else (logits - cost).log_softmax(-1)
     # With clean inputs, only a row whose every answer is forbidden gives inf - inf.
     require_possible(~teacher.isnan().any(-1))
     return teacher
