@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 LOCAL = "local"
 CONNECT_SECONDS = 10
+MODEL_BYTES = 2 << 30
 CHUNK_BYTES = 1 << 20
 
 _loading = threading.Lock()
@@ -48,28 +49,36 @@ def _label_file(job: Job, file: str, part: Path) -> Path:
     return part
 
 
+def local_cluster(workers: int) -> Any:
+    """Worker processes that only this machine can reach."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # The scheduler runs a status server even without a dashboard.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        memory_limit=0,
+        silence_logs=logging.CRITICAL,
+    )
+
+
 @contextmanager
-def _connect(address: str, files: int) -> Iterator[Any]:
+def _connect(address: str, files: int, has_model: bool) -> Iterator[Any]:
     try:
         from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster
+        from distributed import Client
+        from distributed.system import MEMORY_LIMIT
     except ImportError:
         raise NreError("--dask needs Dask: pip install 'neural-rule-engine[dask]'") from None
 
     with ExitStack() as stack:
         target: Any = address
         if address == LOCAL:
-            target = stack.enter_context(
-                LocalCluster(
-                    n_workers=min(files, CPU_COUNT),
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                    memory_limit=0,
-                    silence_logs=logging.CRITICAL,
-                )
-            )
+            room = max(1, MEMORY_LIMIT // MODEL_BYTES) if has_model else files
+            target = stack.enter_context(local_cluster(min(files, CPU_COUNT, room)))
         try:
             client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS))
         except (OSError, ValueError) as error:
@@ -77,23 +86,26 @@ def _connect(address: str, files: int) -> Iterator[Any]:
         yield client
 
 
+def _shared_path(path: str | None) -> str | None:
+    """Workers have working folders of their own, and none of our pipes."""
+    if path is not None and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise NreError(f"--dask needs files that workers can read, and {path} is not one.")
+    return path and os.path.abspath(path)
+
+
 def results_on_cluster(job: Job, texts: StrPath, address: str, scratch: Path) -> Iterator[bytes]:
     """What `job.results` gives in one process. Parts wait in a hidden folder under `scratch`."""
-    files = [os.path.abspath(file) for file in input_files(texts)]
-    if not all(map(os.path.isfile, files)):
-        raise NreError(f"--dask needs a file or a folder that workers can read, and {texts} is neither.")
+    files = [_shared_path(str(file)) for file in input_files(texts)]
     if len(files) == 1:
         log.warning("One file is one task. Split it into a folder of files to use several workers.")
+    job = replace(job, model=_shared_path(job.model), rules=_shared_path(job.rules))
     if job.rules is not None:
         read_rules(job.rules, job.encoding)  # A broken rule is reported before any worker starts.
-    job = replace(
-        job, model=job.model and os.path.abspath(job.model), rules=job.rules and os.path.abspath(job.rules)
-    )
     with (
         tempfile.TemporaryDirectory(
             ".partial", ".nre-", scratch.resolve(), ignore_cleanup_errors=True
         ) as parts,
-        _connect(address, len(files)) as client,
+        _connect(address, len(files), job.model is not None) as client,
     ):
         from distributed import KilledWorker
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from nre import __version__
 from nre.errors import NreError
 
-ORDER = ["match", "fit", "predict", "eval", "parse", "lint", "explain", "report", "suggest", "pick"]
+COMMANDS = ["match", "fit", "predict", "eval", "parse", "lint", "explain", "report", "suggest", "pick"]
 EXAMPLE = """example:
   nre fit rules.tsv texts.csv -o model
   nre predict model new.csv -o labelled.csv
@@ -33,7 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"nre {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     present = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
-    for name in (name for name in ORDER if name in present):
+    for name in (name for name in COMMANDS if name in present):
         module = import_module(f"nre.cli.{name}")
         summary, _, details = (module.__doc__ or "").partition("\n")
         command = commands.add_parser(
@@ -68,7 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_stdout()
         return 0
     except OSError as error:
-        print(f"nre: {error.filename or 'cannot go on'}: {error.strerror or error}.", file=sys.stderr)
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"nre: {place}{error.strerror or error}.", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:

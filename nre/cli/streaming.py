@@ -25,7 +25,9 @@ def label_texts(args: Namespace, **settings: Any) -> int:
     if args.dask:
         from nre.scale_out import results_on_cluster
 
-        chunks = results_on_cluster(job, args.texts, args.dask, Path(args.output or ".").parent)
+        output = Path(args.output or ".")
+        scratch = output.parent if output.is_file() or not output.exists() else Path.cwd()
+        chunks = results_on_cluster(job, args.texts, args.dask, scratch)
     else:
         chunks = job.results(job.load(), args.texts)
     # Records that scroll past on the terminal are their own progress.

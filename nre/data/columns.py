@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from nre.data.grids import Line
 from nre.errors import NreError
@@ -28,11 +29,23 @@ class Role:
     possible: frozenset[str]
 
     def candidates(self, columns: Sequence[str], chosen: str | None = None) -> list[str]:
-        if chosen is not None:
-            alike = [name for name in columns if fold(name) == fold(chosen) != ""]
-            return [chosen] if chosen in columns else alike
-        usual = [name for name in columns if fold(name) in self.usual]
-        return usual or [name for name in columns if fold(name) in self.possible]
+        if chosen is None:
+            return (
+                [name for name in columns if fold(name) in self.usual]
+                or [name for name in columns if fold(name) in self.possible]
+                or [name for name in columns if self._ends(name)]
+            )
+        if chosen in columns:
+            return [chosen]
+        if chosen.isdecimal():
+            return list(columns[int(chosen) - 1 : int(chosen)])
+        return [name for name in columns if fold(name) == fold(chosen) != ""]
+
+    def _ends(self, name: str) -> bool:
+        """As `case_text` and 案件内容（必填） do. A long cell is a text, not a header."""
+        words = re.findall(r"[^\W_]+", re.sub(r"[(（].*[)）]", "", name).casefold())
+        last = words[-1] if 0 < len(words) <= 2 else ""
+        return (last if last.isascii() or len(last) > 6 else last[-2:]) in self.usual | self.possible
 
     def only(self, found: Sequence[str], columns: Sequence[str], chosen: str | None, origin: str) -> str:
         if len(found) == 1:
@@ -43,8 +56,8 @@ class Role:
             )
         problem = f"there is no column {chosen!r}" if chosen else f"no column is clearly the {self.noun}"
         raise NreError(
-            f"{origin}: {problem} among {_listed(columns[:20], ', ')}. Name one with {self.option}, "
-            "or give its number if the table has no header."
+            f"{origin}: {problem} among {_listed(columns[:20], ', ')}. Give {self.option} "
+            "its name or, if the table has no header, its number."
         )
 
 
@@ -66,33 +79,37 @@ LABEL = Role(
     _names("label labels inputlabels gold truelabel metaaccusation accusation 标签 標籤 罪名"),
     _names("category categories class relation tag tags target 类别 分类 案由 案件类别"),
 )
-IDENTIFIERS = _names("id no index idx 编号 序号 案号 案件编号")
+IDENTIFIERS = _names("id index idx 编号 序号 案号 案件编号")
+TITLE_ROWS = 5
 
 
-def text_candidates(columns: Sequence[str], chosen: str | None) -> list[str]:
-    """The columns with a text's name or, failing that, the only one that is neither an ID nor the labels."""
-    found = TEXT.candidates(columns, chosen)
+def text_candidates(first_row: Mapping[str, Any], chosen: str | None) -> list[str]:
+    """The columns with a text's name or, failing that, the only one with words beside IDs and labels."""
+    found = TEXT.candidates(list(first_row), chosen)
     if found or chosen is not None:
         return found
-    others = [name for name in columns if fold(name) not in IDENTIFIERS | LABEL.usual | LABEL.possible]
-    return others if len(others) == 1 < len(columns) else []
+    others = [name for name in first_row if fold(name) not in IDENTIFIERS | LABEL.usual | LABEL.possible]
+    has_words = len(others) == 1 and any(map(str.isalpha, str(first_row[others[0]])))
+    return others if has_words or len(first_row) == 1 else []
 
 
-def find_header(head: Sequence[Line], names: Collection[str]) -> int | None:
-    """Where in `head` a row has one of the folded `names`, with nothing but a title above it."""
-    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
-    found = []
-    for index, (line, cells) in enumerate(head):
-        if not any(len(cell) < 200 and fold(cell) in names for cell in cells):
-            continue
-        is_wider = all(width < widths[index] for width in widths[:index])
-        is_set_apart = (
-            0 < index <= 5 and line > head[index - 1][0] + 1 and "\n" not in "".join(head[index - 1][1])
-        )
-        if is_wider or (is_set_apart and not found):
-            found.append(index)
-    # A title may be a lone word such as "Text"; the header of a wider table is then below it.
-    return next((index for index in found if widths[index] > 1), found[0] if found else None)
+def find_header(head: Sequence[Line], names: Collection[str], alone: Collection[str] = ()) -> int | None:
+    """Where in `head` a row has one of the folded `names`, with nothing but a title above it.
+
+    The header of a table of one column must be one of `alone`, since it could as well be a short text.
+    """
+    filled = [[fold(cell[:200]) for cell in cells if cell.strip()] for _, cells in head]
+    for index, cells in enumerate(filled):
+        if len(cells) > 1 and any(cell in names for cell in cells):
+            is_widest = all(len(above) < len(cells) for above in filled[:index])
+            if is_widest or (index <= TITLE_ROWS and _follows_blank_row(head, index)):
+                return index
+    return next((at for at, cells in enumerate(filled[: TITLE_ROWS + 1]) if "\t".join(cells) in alone), None)
+
+
+def _follows_blank_row(head: Sequence[Line], index: int) -> bool:
+    line, cells = head[index - 1]
+    return head[index][0] > line + 1 + "".join(cells).count("\n")
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

@@ -35,7 +35,17 @@ def read_rows(source: Source, text_column: str | None) -> Rows:
         return _semeval_rows(source)
     if tables.starts_with_header(source, text_column):
         return tables.csv_rows(source, text_column)
-    return ((number, {"text": line.rstrip("\r\n")}) for number, line in enumerate(source.lines(), 1))
+    return _plain_lines(source)
+
+
+def _plain_lines(source: Source) -> Rows:
+    """One text a line. A blank line is an empty text, except at the end of the file."""
+    waiting = []
+    for number, line in enumerate(source.lines(), 1):
+        waiting.append((number, {"text": line.rstrip("\r\n")}))
+        if not line.isspace():
+            yield from waiting
+            waiting.clear()
 
 
 def _is_record(first_lines: list[str], source: Source) -> bool:

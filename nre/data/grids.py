@@ -21,11 +21,14 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 csv.field_size_limit(2**31 - 1)
 
 
-def csv_lines(source: Source, delimiter: str, *, quoted: bool = True, strict: bool = True) -> Iterator[Line]:
+def csv_lines(
+    source: Source, delimiter: str, *, quoted: bool = True, spaced: bool = False, strict: bool = True
+) -> Iterator[Line]:
     reader = csv.reader(
         source.lines(),
         delimiter=delimiter,
         strict=strict,
+        skipinitialspace=spaced,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     line = 1
@@ -57,11 +60,19 @@ def regularity(head: list[Line]) -> int:
 def is_well_quoted(source: Source, delimiter: str) -> bool:
     """False for a tab-separated file whose quotes are simply part of its texts."""
     try:
-        for _ in csv.reader(source.lines(), delimiter=delimiter, strict=True):
-            pass
+        # Two stray quotes, rows apart, would make one cell of all the whole rows between them.
+        return not any(
+            0 < cell.count("\t") == cell.count("\n") * (len(cells) - 1)
+            for cells in csv.reader(source.lines(), delimiter=delimiter, strict=True)
+            for cell in cells
+        )
     except csv.Error:
         return False
-    return True
+
+
+def is_spaced(header: list[str]) -> bool:
+    """Whether the table was typed with a space after each delimiter."""
+    return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
 
 
 def workbook_lines(source: Source, has_header: Callable[[list[Line]], bool]) -> Iterator[Line]:

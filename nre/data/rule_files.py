@@ -15,19 +15,11 @@ from nre.errors import NreError
 from nre.rules import Rule, RuleRow, make_rules
 
 _RULE_NAMES = {
-    "rule",
-    "rules",
-    "regex",
-    "regexp",
-    "pattern",
-    "positive",
-    "规则",
-    "規則",
-    "正则",
-    "正则表达式",
+    *("rule", "rules", "regex", "regexp", "pattern", "expression", "positive", "positivenegative"),
+    *("规则", "規則", "正则", "表达式", "正则表达式"),
 }
 _VETO_NAMES = {"negative", "veto", "排除", "否定"}
-_LABEL_NAMES = LABEL.usual | LABEL.possible
+_LABEL_NAMES = LABEL.usual | LABEL.possible | {"name", "type", "intent", "类型", "名称"}
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _CUT_REPEAT = re.compile(r".*\{\d*\n\d*\}.*", re.DOTALL)
 
@@ -35,18 +27,23 @@ _CUT_REPEAT = re.compile(r".*\{\d*\n\d*\}.*", re.DOTALL)
 def read_rules(path: StrPath, encoding: str | None = None) -> list[Rule]:
     """The parsed rules. One error reports every broken line."""
     rows = read_rule_rows(path, encoding)
-    problems = [
-        f"{path}:{line}: no rule after the label {label!r}. Put a tab between the two, or # before a comment."
-        for line, label, source, _ in rows
-        if not source
-    ]
+    faults = {line: fault for line, label, source, _ in rows if (fault := _layout_fault(label, source))}
+    problems = [f"{path}:{line}: {fault}" for line, fault in faults.items()]
     try:
-        rules = make_rules([row for row in rows if row[2]], str(path))
+        rules = make_rules([row for row in rows if row[0] not in faults], str(path))
     except NreError as error:
         problems.append(str(error))
     if problems:
         raise NreError("\n".join(problems))
     return rules
+
+
+def _layout_fault(label: str, source: str) -> str | None:
+    if not source:
+        return f"no rule after the label {label!r}. Put a tab between the two, or # before a comment."
+    if re.search(r"@@|\.[*+{]", label):
+        return f"the label {label!r} looks like a rule. The label comes first, or under the header `label`."
+    return None
 
 
 def read_rule_rows(path: StrPath, encoding: str | None = None) -> list[RuleRow]:
@@ -58,7 +55,7 @@ def read_rule_rows(path: StrPath, encoding: str | None = None) -> list[RuleRow]:
     if index is not None:
         header, lines = [fold(cell) for cell in lines[index][1]], lines[index + 1 :]
         rule_at = next(at for at, name in enumerate(header) if name in _RULE_NAMES)
-        label_at = next((at for at, name in enumerate(header) if name in _LABEL_NAMES), int(rule_at == 0))
+        label_at = header.index((LABEL.candidates(header) or [x for x in header if x in _LABEL_NAMES])[0])
         veto_at = next((at for at, name in enumerate(header) if name in _VETO_NAMES), None)
     elif lines:
         label_at = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in lines)
@@ -94,6 +91,10 @@ def _lines(source: Source) -> list[Line]:
     if source.suffix == ".csv":
         return _csv_lines(source)
     lines = [(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(source.lines(), 1)]
+    if all(len(cells) == 1 for _, cells in lines) and any(
+        _header_index(head) is not None for head in grids.csv_heads(source).values()
+    ):
+        return _csv_lines(source)
     return list(grids.csv_lines(source, "\t")) if _has_spreadsheet_quotes(lines, source.name) else lines
 
 
@@ -108,7 +109,9 @@ def _csv_lines(source: Source) -> list[Line]:
         return _header_index(heads[mark]) is not None, len(labels), -len("".join(labels))
 
     delimiter = max(heads, key=fitness)
-    lines = list(grids.csv_lines(source, delimiter))
+    index = _header_index(heads[delimiter])
+    spaced = index is not None and grids.is_spaced(heads[delimiter][index][1])
+    lines = list(grids.csv_lines(source, delimiter, spaced=spaced))
     for line, cells in lines:
         if delimiter == "," and any(map(_CUT_REPEAT.fullmatch, map("\n".join, pairwise(cells)))):
             raise NreError(

@@ -108,5 +108,6 @@ def open_source(path: StrPath, encoding: str | None = None) -> Iterator[Source]:
         if file is getattr(sys.stdin, "buffer", None) or not file.seekable():
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(file, copy)
+            copy.flush()
             file = copy
         yield Source(name, Path(path).suffix.lower(), file, encoding)

@@ -1,6 +1,7 @@
 """Texts and labelled texts, from a file, a folder of files or standard input."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
@@ -103,7 +104,7 @@ def _flat(row: Row) -> Row:
 def _text_column(first_row: Row, chosen: str | None, origin: str) -> str:
     row = _flat(first_row)
     columns = list(row)
-    found = columns if len(columns) == 1 and chosen is None else text_candidates(columns, chosen)
+    found = text_candidates(row, chosen)
     if "evidence" in row and "text" in found:  # Our own output repeats the text under this name.
         found = ["text"]
     return TEXT.only(found, columns, chosen, origin)
@@ -111,7 +112,7 @@ def _text_column(first_row: Row, chosen: str | None, origin: str) -> str:
 
 def _unusual_text(row: Row, column: str, place: str) -> str:
     flat = _flat(row)
-    found = TEXT.candidates(list(flat), column)
+    found = [name for name in flat if fold(name) == fold(column)]
     if not found:
         raise NreError(f"{place}: this record has no {column!r}. Give it one, empty or null if need be.")
     value = flat[found[0]]
@@ -154,9 +155,11 @@ def labelled_batches(
     for origin, group in groupby(batches, lambda batch: batch.origin):
         of_file = list(group)
         rows = [_flat(row) for batch in of_file for row in batch.rows]
-        columns = [x for x in dict.fromkeys(chain.from_iterable(rows)) if x != of_file[0].text_column]
-        column = LABEL.only(LABEL.candidates(columns, label_column), columns, label_column, origin)
+        columns = list(dict.fromkeys(chain.from_iterable(rows)))
+        found = [name for name in LABEL.candidates(columns, label_column) if name != of_file[0].text_column]
+        column = LABEL.only(found, columns, label_column, origin)
         values += [row.get(column) for row in rows]
+    rule_labels = list(rule_labels)
     truths = iter(normalise_labels(values, rule_labels, origin=name))
     labelled, kept = [], []
     for batch in batches:
@@ -176,4 +179,9 @@ def labelled_batches(
             blank,
             len(values),
         )
+    known = set(rule_labels)
+    if others := Counter(label for item in labelled for label in item.labels if label not in known):
+        listed = ", ".join(f"{label!r} ({count})" for label, count in others.most_common(5))
+        more = f" and {len(others) - 5} more" if len(others) > 5 else ""
+        log.warning("%s: no rule names %s%s, which count as no label.", name, listed, more)
     return labelled, kept
