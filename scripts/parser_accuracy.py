@@ -84,8 +84,8 @@ def report_rewrites(parser: NeuralParser, folder: Path, options: argparse.Namesp
         ]
         precision, recall = precision_and_recall(rewritten, test)
         print(
-            f"  {len(labelled)} labels, asking {asked:.3f}: {len(rewrites)} rewrites in {seconds:.0f} CPU seconds,"
-            f" precision {precision:.3f}, recall {recall:.3f}"
+            f"  {len(labelled)} labels, asking {asked:.3f}: {len(rewrites)} rewrites"
+            f" in {seconds:.0f} CPU seconds, precision {precision:.3f}, recall {recall:.3f}"
         )
         for rewrite in sorted(rewrites, key=lambda rewrite: -rewrite.right)[: options.show]:
             print(rewrite, flush=True)

@@ -2,7 +2,7 @@
 
 from nre.parser.seq2seq.actions import Action, Step, stretches
 from nre.parser.seq2seq.arguments import build, copy_gap, copy_leaf
-from nre.parser.seq2seq.tokens import Kind, Token, has_words, siblings
+from nre.parser.seq2seq.tokens import Kind, Token, siblings
 from nre.parser.tree import AndOrdered, Exact, Find, Gap, Node, Program, alternatives
 
 
@@ -49,14 +49,14 @@ def _series(tokens: list[Token], places: list[int], node: Node) -> list[Step] | 
             )
             if (not steps or copy_gap(tokens, link) == gap) and (found := _part(tokens, place, part)):
                 break
-            if _is_worded(tokens[place]):
+            if tokens[place].has_words:
                 return None
         else:
             return None
         steps += [*found, link] if steps else found
         end = max(step.last for step in found)
         places = [place for place in places if place > end]
-    return None if any(_is_worded(tokens[place]) for place in places) else steps
+    return None if any(tokens[place].has_words for place in places) else steps
 
 
 def _part(tokens: list[Token], place: int, node: Node) -> list[Step] | None:
@@ -80,7 +80,3 @@ def _chain(node: Node, gap: Gap | None = None) -> list[tuple[Gap | None, Node]]:
     if isinstance(node, AndOrdered):
         return _chain(node.left, gap) + _chain(node.right, node.gap)
     return [(gap, node)]
-
-
-def _is_worded(token: Token) -> bool:
-    return token.item is not None and has_words(token.item)

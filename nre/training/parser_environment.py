@@ -29,8 +29,12 @@ class Gain(NamedTuple):
     wrong: int = 0
 
     def score(self, precision: float) -> float:
-        """Zero where the hits gained have just the precision asked for."""
-        return self.right - self.wrong * precision / max(1 - precision, 1e-3)
+        """Zero where the hits gained have just the precision asked for.
+
+        Fewer right hits never win, or a rule just under that precision would be rewritten to match nothing.
+        """
+        score = self.right - self.wrong * precision / max(1 - precision, 1e-3)
+        return min(score, self.right) if self.right < 0 else score
 
 
 class Judge:

@@ -35,7 +35,7 @@ def finetune_parser(
     precision: float,
     seed: int,
 ) -> list[Rewrite]:
-    """At most one rewrite for each rule, in the rules' order. They were judged together, so apply them together.
+    """At most one rewrite for each rule, in the rules' order. Their gains hold when all are applied.
 
     Each round makes one edit to a rule, and the next round goes on with the rules that changed. What is tuned
     is a copy: `parser` goes on reading rules as they are written.

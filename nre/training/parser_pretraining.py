@@ -12,14 +12,14 @@ from tqdm import tqdm
 
 from nre.parser.seq2seq.actions import Action, Head, Stack, Step
 from nre.parser.seq2seq.arguments import fill_arguments
-from nre.parser.seq2seq.network import Network, token_tensors
+from nre.parser.seq2seq.network import Network, new_network, token_tensors
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.tokens import Token, tokenize
 from nre.parser.symbolic import parse_rule
 from nre.training.parser_alignment import align
 from nre.training.rule_samples import generate_rules
 
-DEFAULT_STEPS = 2000
+DEFAULT_STEPS = 1500
 
 _BATCH_SIZE = 24
 _RULES_PER_STEP = 3
@@ -51,11 +51,26 @@ def pretrain_parser(
         tokens = tokenize(source)
         if len(tokens) <= _MAX_TOKENS and (reference := align(tokens, parse_rule(source))):
             examples.append(_example(tokens, reference))
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        network = Network()
+    network = new_network(seed=seed)
+    # The network is too small to gain from threads, and one thread sums alike on any number of cores.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        _train(network, examples, random.Random(seed), steps, progress)
+    finally:
+        torch.set_num_threads(threads)
+    return NeuralParser(network)
+
+
+def generate_training_rules(texts: Sequence[str], *, seed: int, steps: int) -> list[str]:
+    return generate_rules(texts, _BATCH_SIZE + steps * _RULES_PER_STEP, seed=seed)
+
+
+def _train(
+    network: Network, examples: list[_Example], rng: random.Random, steps: int, progress: bool
+) -> None:
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, betas=(0.9, 0.98), fused=True)
-    rng, batches = random.Random(seed), list[list[_Example]]()
+    batches: list[list[_Example]] = []
     for step in tqdm(range(steps), "Pretraining the parser", disable=not progress, leave=False):
         batches = batches or _batches(examples, rng)
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / 30, 1 - step / steps)
@@ -63,11 +78,6 @@ def pretrain_parser(
         _loss(network, batches.pop()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimizer.step()
-    return NeuralParser(network)
-
-
-def generate_training_rules(texts: Sequence[str], *, seed: int, steps: int) -> list[str]:
-    return generate_rules(texts, _BATCH_SIZE + steps * _RULES_PER_STEP, seed=seed)
 
 
 def _example(tokens: list[Token], reference: list[Step]) -> _Example:

@@ -1,7 +1,6 @@
 """Generate rules from a grammar, with phrases and markers drawn from the user's texts."""
 
 import random
-import re
 from collections.abc import Sequence
 
 from nre.parser.phrases import MARKER_OR_NUMBER
@@ -18,7 +17,7 @@ _EDGES = ["^", "$", r"\b", "( |^)", "( |$)", r"\d+", ".*", ".*", r"\s*"]
 
 
 def generate_rules(texts: Sequence[str], count: int, *, seed: int) -> list[str]:
-    """Rule sources that `re` accepts. Texts without a word get made-up words, since only the shape matters."""
+    """Rule sources that `re` accepts. Texts without a word get made-up words: only the shape matters."""
     grammar = _Grammar(texts, random.Random(seed))
     return [grammar.rule() for _ in range(count)]
 
@@ -31,7 +30,9 @@ class _Grammar:
             found for text in sample for found in MARKER_OR_NUMBER.findall(text) if found[0] == "<"
         ]
         text = MARKER_OR_NUMBER.sub("", " ".join(sample)).replace("@", "")
-        self.pieces = WORD_OR_SIGNS.findall(text if any(map(str.isalpha, text)) else "a bc def ghij")
+        self.pieces = WORD_OR_SIGNS.findall(text)
+        if not any(piece[0].isalpha() for piece in self.pieces):
+            self.pieces = WORD_OR_SIGNS.findall("a bc def ghij")
         self.words = [place for place, piece in enumerate(self.pieces) if piece[0].isalpha()]
         self.spaces = self.marked = self.exotic = 0.0
 
@@ -112,6 +113,6 @@ class _Grammar:
         return self.rng.choice(_WILD) + quantifier
 
     def exact(self) -> str:
-        phrase = re.sub(r"\d", "", self.phrase())
+        phrase = self.phrase()
         forms = ["(?!{})", "(?={})", "(?<!{})", "(?<={})", "({})+", "(?:{}){{2}}", "{}*", r"{}\d+", "(?>{})"]
         return self.rng.choice(forms).format(phrase)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise, takewhile
 
 from nre.parser.phrases import spell_out
@@ -16,7 +17,7 @@ Pointer = Callable[[int, Head, Iterable[int]], int]
 
 
 def fill_arguments(tokens: list[Token], steps: list[Step], point: Pointer) -> None:
-    """A leaf's argument stops short of the next leaf; a gap lies between its two trees, or is empty."""
+    """A leaf's argument stops short of the next leaf; a gap lies between its two trees, and has no words."""
 
     def within(places: Iterable[int], limit: int) -> Iterator[int]:
         return takewhile(lambda place: tokens[place].after <= limit, places)
@@ -38,15 +39,18 @@ def fill_arguments(tokens: list[Token], steps: list[Step], point: Pointer) -> No
             (limit, end), (start, cursor) = extents.pop(), extents.pop()
             extents.append((start, end))
             if step.action == Action.AND_ORDERED:
-                between = [
-                    place
-                    for place in range(cursor, limit)
-                    if tokens[place].item and tokens[place].after <= limit
-                ]
-                step.first = point(number, Head.FIRST, [*between, 0])
-                step.last = step.first and point(
-                    number, Head.LAST, within(siblings(tokens, step.first), limit)
-                )
+                _fill_gap(tokens, step, range(cursor, limit), partial(point, number))
+
+
+def _fill_gap(
+    tokens: list[Token], step: Step, between: range, point: Callable[[Head, Iterable[int]], int]
+) -> None:
+    def fits(place: int) -> bool:
+        token = tokens[place]
+        return token.item is not None and not token.has_words and token.after <= between.stop
+
+    step.first = point(Head.FIRST, [*filter(fits, between), 0])
+    step.last = step.first and point(Head.LAST, takewhile(fits, siblings(tokens, step.first)))
 
 
 def copy_leaf(tokens: list[Token], step: Step) -> Node:

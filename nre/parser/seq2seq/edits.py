@@ -1,4 +1,4 @@
-"""The ways to shorten, merge or drop a phrase of a rule's positive part. A veto is the owner's word, and stays."""
+"""The ways to shorten, merge or drop a positive phrase. A veto is the owner's word, and stays."""
 
 import copy
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _SHORTEST_STEM = 4
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """Of the phrase made of the tokens `phrase`, keep those in `kept`, less `ending` letters. None kept drops it."""
+    """Of the tokens of `phrase`, keep those in `kept`, less `ending` letters. Keeping none drops it."""
 
     phrase: range
     kept: range
@@ -85,7 +85,7 @@ def _phrases(tokens: list[Token]) -> Iterator[range]:
 
 
 def _edits_of(tokens: list[Token], phrase: range) -> Iterator[Edit]:
-    """A cut keeps the space beside its first and last word, so that `by` does not come to match `baby`."""
+    """A cut keeps the spaces around its words, so that `by` does not come to match `baby`."""
     yield Edit(phrase, range(0))
     words = [place for place in phrase if tokens[place].kind == Kind.WORD]
     for number, first in enumerate(words[: _MOST_WORDS_CUT + 1]):
@@ -107,7 +107,7 @@ def _plain_text(branch: Syntax) -> str | None:
 
 
 def _leave_gap(series: Series, literal: Literal, head: str, tail: str, *, is_outermost: bool) -> None:
-    """`.*` takes the phrase's place and swallows the dots beside it. At the end of a rule it is not needed."""
+    """`.*` takes the phrase's place and swallows the dots beside it. The ends of a rule need none."""
     place = series.items.index(literal)
     before = series.items[:place] + [Literal(head, literal.flags)] * bool(head)
     after = [Literal(tail, literal.flags)] * bool(tail) + series.items[place + 1 :]

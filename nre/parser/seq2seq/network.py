@@ -38,7 +38,7 @@ class _TwoWay(nn.Module):
 
 
 class Attention(nn.Module):
-    """Additive and monotonic: it passes over the candidates in order, and stops at the first positive score."""
+    """Additive and monotonic: it takes the candidates in order, and stops at the first positive score."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,7 +66,7 @@ class Network(nn.Module):
         self.attention = Attention()
 
     def encode(self, token_features: Tensor, by_depth: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, tokens, WIDTH]. The first layer reads level by level, so neighbours meet across long groups."""
+        """[batch, tokens, WIDTH]. The first layer reads by depth, so that neighbours meet across groups."""
         levels = self.by_depth(take(self.embed(token_features), by_depth), lengths)
         return self.as_typed(take(levels, by_depth.argsort(-1)), lengths)
 
@@ -87,3 +87,10 @@ class Network(nn.Module):
     def argument_states(self, encoded: Tensor, actions: Tensor, focus: Tensor, lengths: Tensor) -> Tensor:
         """[batch, steps, WIDTH], each having seen the whole action sequence."""
         return self.argument_decoder(self.action(actions) + take(encoded, focus), lengths)
+
+
+def new_network(*, seed: int) -> Network:
+    """Leaves torch's global generator as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return Network()

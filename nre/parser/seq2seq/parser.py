@@ -11,7 +11,7 @@ from torch import Tensor
 from nre.errors import NreError
 from nre.parser.seq2seq.actions import Head, Stack, Step
 from nre.parser.seq2seq.arguments import build, fill_arguments
-from nre.parser.seq2seq.network import Network, State, token_tensors
+from nre.parser.seq2seq.network import Network, State, new_network, token_tensors
 from nre.parser.seq2seq.tokens import Token, tokenize
 from nre.parser.tree import Program
 
@@ -60,12 +60,9 @@ class NeuralParser:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "NeuralParser":
-        with torch.device("meta"):
-            network = Network()
+        network = new_network(seed=0)
         try:
-            network.load_state_dict(
-                {name: torch.tensor(array) for name, array in arrays.items()}, assign=True
-            )
+            network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
         except RuntimeError:
             raise NreError(
                 "the neural parser's weights do not fit its network; fit the model again"

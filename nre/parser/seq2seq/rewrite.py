@@ -19,7 +19,8 @@ class Rewrite:
 
     def __str__(self) -> str:
         return (
-            f"line {self.line}, {self.label}: {self.right:+} right and {self.wrong:+} wrong on held-out texts\n"
+            f"line {self.line}, {self.label}: "
+            f"{self.right:+} right and {self.wrong:+} wrong on held-out texts\n"
             f"  before  {self.before}\n"
             f"  after   {self.after}"
         )

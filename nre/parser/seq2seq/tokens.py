@@ -14,6 +14,7 @@ from nre.parser.syntax import (
     CharSet,
     Choice,
     Conditional,
+    Embedded,
     Group,
     Literal,
     Reference,
@@ -50,6 +51,7 @@ class Token:
     origin: tuple[Literal, int] | None = None
     phrases: list[str] | None = None
     case: int = 0
+    has_words: bool = False
 
 
 def tokenize(source: str) -> list[Token]:
@@ -79,7 +81,7 @@ def features(token: Token) -> list[float]:
         math.log(len(phrases) or 1),
         any(map(str.isalpha, spelled)),
         bool(MARKER_OR_NUMBER.search(spelled)),
-        has_words(item),
+        token.has_words,
         width(item)[0] == 0,
         any(isinstance(part, Anchor) for part in parts),
         any(isinstance(part, CharSet) for part in parts),
@@ -87,7 +89,7 @@ def features(token: Token) -> list[float]:
     ]
 
 
-def has_words(item: Syntax) -> bool:
+def _has_words(item: Syntax) -> bool:
     return any(isinstance(part, Literal) and any(map(str.isalnum, part.text)) for part in descend(item))
 
 
@@ -106,6 +108,7 @@ class _Row:
     def add(self, kind: Kind, depth: int, item: Syntax | None = None) -> Token:
         token = Token(kind, self.negative, depth, item, len(self.tokens) + 1)
         if item is not None:
+            token.has_words = _has_words(item)
             cases = {case_flags(part.flags) for part in descend(item) if isinstance(part, Atom)}
             if len(cases) == 1:
                 token.phrases, token.case = spell_out(item), cases.pop()
@@ -123,7 +126,7 @@ class _Row:
                 self.add(Kind.EMPTY, depth, Series([]))
 
     def add_item(self, item: Syntax, depth: int) -> None:
-        inside = _inside(item) if has_words(item) else None
+        inside = _inside(item) if _has_words(item) else None
         if isinstance(item, Literal):
             self.add_text(item, depth)
         elif inside is None:
@@ -170,4 +173,4 @@ def _tie_references(syntax: Syntax) -> Syntax:
         )
     ]
     first, last = tied[0], tied[-1] + 1
-    return Series([*items[:first], Series(items[first:last]), *items[last:]])
+    return Series([*items[:first], Embedded(Series(items[first:last])), *items[last:]])
