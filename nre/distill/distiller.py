@@ -69,7 +69,7 @@ class Distiller:
         )
 
     def loss(self, logits: Tensor, inputs: Any, targets: Tensor, *, epoch: float) -> Tensor:
-        """`targets` is class indices [batch] or a matrix [batch, labels]; -1 fills an unlabelled text's row."""
+        """`targets` is class indices [batch] or a matrix [batch, labels], with -1 for an unlabelled text."""
         unlabelled = targets == UNLABELLED
         return distillation_loss(
             logits,

@@ -68,6 +68,10 @@ def project(
     weights = torch.as_tensor(confidences)
     if weights.ndim == 1:
         weights = weights[:, None]
+    try:
+        weights = weights.expand(truths.shape[:3])
+    except RuntimeError:
+        raise NreError(f"The confidences do not fit truth values of shape {list(truths.shape)}.") from None
     if multi_label:
         weights = weights[..., None]
     cost = penalty(truths.to(logits.device), weights, strength).sum(1)

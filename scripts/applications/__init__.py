@@ -1,0 +1,1 @@
+"""The two applications of Hu et al. 2016: sentiment with the but-rule, and named entities."""
