@@ -6,6 +6,7 @@ A part appears whole or not at all, so Dask may repeat the task of a worker that
 
 import logging
 import os
+import signal
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -49,6 +50,11 @@ def _label_file(job: Job, file: str, part: Path) -> Path:
     return part
 
 
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches local workers too. The command stops them itself, without their tracebacks."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def local_cluster(workers: int) -> Any:
     """Worker processes that only this machine can reach."""
     from distributed import LocalCluster
@@ -83,6 +89,8 @@ def _connect(address: str, files: int, has_model: bool) -> Iterator[Any]:
             client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise NreError(f"No Dask scheduler answers at {address}: {error}") from None
+        if address == LOCAL:
+            client.run(_ignore_interrupts)
         yield client
 
 

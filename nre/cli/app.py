@@ -6,7 +6,6 @@ import os
 import pkgutil
 import signal
 import sys
-import threading
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -52,9 +51,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "run" not in args:
         parser.print_help()
         return 2
-    if argv is None and threading.current_thread() is threading.main_thread():
+    if argv is None:
         # Unwinding removes half-written files.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # A workbook that was abandoned on a full disk fails once more when it is collected.
+        sys.unraisablehook = lambda _: None
     try:
         status = args.run(args)
         sys.stdout.flush()

@@ -109,7 +109,8 @@ def _records_in(document: dict[str, Any]) -> list[Any]:
 
 def _semeval_rows(source: Source) -> Rows:
     """SemEval-2010 Task 8: a numbered sentence in quotes, then its relation and a comment, if any."""
-    start, row = 0, {}
+    start = 0
+    row: Row = {}
     for number, line in enumerate(map(str.strip, source.lines()), 1):
         if sentence := _SEMEVAL_SENTENCE.fullmatch(line):
             if row:

@@ -49,6 +49,8 @@ def _layout_fault(label: str, source: str) -> str | None:
 def read_rule_rows(path: StrPath, encoding: str | None = None) -> list[RuleRow]:
     """Each rule's line, label, source and notes, not yet parsed. A missing label or source is empty."""
     with open_source(path, encoding) as source:
+        if encoding and source.detect_encoding() == "utf-8":
+            source.encoding = "utf-8"  # The option was meant for the texts.
         lines = [line for line in _lines(source) if not _is_comment(line[1])]
     index = _header_index(lines[: grids.HEAD_ROWS])
     label_at, rule_at, veto_at = 0, 1, None

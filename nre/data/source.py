@@ -1,5 +1,6 @@
 """Opening an input: a file, a pipe or standard input, as bytes or as decoded lines."""
 
+import codecs
 import io
 import shutil
 import sys
@@ -51,7 +52,7 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """The lines from the top, each with its line ending."""
-        self.encoding = self.encoding or self._detect_encoding()
+        self.encoding = self.encoding or self.detect_encoding() or "utf-8"
         try:
             with self._text("strict") as text:
                 if first := text.readline().lstrip("\ufeff"):
@@ -74,15 +75,13 @@ class Source:
         except LookupError:
             raise NreError(f"Unknown encoding {self.encoding!r}. Try utf-8, gb18030 or cp1252.") from None
 
-    def _detect_encoding(self) -> str:
+    def detect_encoding(self) -> str | None:
         import chardet
 
         # Plain ASCII lines tell nothing, and leaving them out keeps the sample of a huge file small.
         self.file.seek(0)
         sample = b"".join(islice((x for x in self.file if not x.isascii() or b"\0" in x), SAMPLE_LINES))
-        return (
-            chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)["encoding"] or "utf-8"
-        )
+        return chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)["encoding"]
 
 
 def check_input(path: StrPath) -> None:
@@ -110,4 +109,7 @@ def open_source(path: StrPath, encoding: str | None = None) -> Iterator[Source]:
             shutil.copyfileobj(file, copy)
             copy.flush()
             file = copy
-        yield Source(name, Path(path).suffix.lower(), file, encoding)
+        file.seek(0)
+        # One --encoding serves all of a command's files, so a file that states its own keeps it.
+        is_marked = file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        yield Source(name, Path(path).suffix.lower(), file, None if is_marked else encoding)

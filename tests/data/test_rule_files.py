@@ -59,6 +59,11 @@ def test_each_way_of_saving_gives_the_same_rules(save, name):
     assert [[rule.label, rule.source] for rule in read_rules(save(SAME_RULES[name], name))] == RULES
 
 
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-16", "big5"])
+def test_an_encoding_named_for_the_texts_does_not_garble_unicode_rules(save, saved_as):
+    assert read_rule_rows(save("竊盜\t偷走\n".encode(saved_as)), "big5") == [(1, "竊盜", "偷走", ())]
+
+
 def test_lines_notes_and_comments(save):
     path = save("# a comment\n\nsports\trules\tAnna\t2024\n  \n a \tb@@\n")
     assert read_rule_rows(path) == [(3, "sports", "rules", ("Anna", "2024")), (5, "a", "b@@", ())]

@@ -119,7 +119,7 @@ def test_one_telling_line_after_much_ascii(save, text, encoding):
 def test_a_named_encoding_wins(save):
     path = save("big5.txt", "竊盜\n".encode("big5"))
     assert read_texts(path, encoding="big5") == ["竊盜"]
-    assert read_texts(save("bom.txt", codecs.BOM_UTF8 + b"a\n"), encoding="utf-8") == ["a"]
+    assert read_texts(save("bom.txt", codecs.BOM_UTF8 + "é".encode()), encoding="big5") == ["é"]
     with pytest.raises(NreError, match=r"big5.txt:1: .*--encoding"):
         read_texts(path, encoding="utf-8")
     with pytest.raises(NreError, match="Unknown encoding"):
