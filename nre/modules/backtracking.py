@@ -6,12 +6,13 @@ cannot be slow, and `regex` gets the others, with every class spelled out as `re
 
 import re
 import sys
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 from nre.errors import NreError
 from nre.modules.cost import safe_length
+from nre.parser.phrases import case_flags
 from nre.parser.syntax import (
     ASCII,
     FLAGS,
@@ -22,6 +23,7 @@ from nre.parser.syntax import (
     Literal,
     Syntax,
     compile_pattern,
+    descend,
 )
 from nre.parser.writer import escape, leading_flags, write_pattern
 
@@ -38,8 +40,8 @@ class RuleTimeout(NreError):
 
     def __str__(self) -> str:
         return (
-            f"{self.rule} backtracks too much and ran out of time. Bound the repeats beside its "
-            "back-reference or atomic group, as in {1,20}, or make their branches distinct."
+            f"{self.rule} backtracks too much and ran out of time. Give its repeats a small "
+            "limit, as in {1,20}, and make sure that no two of them can take the same text."
         )
 
 
@@ -63,20 +65,28 @@ class Backtracker:
         return self._limited(text, first_only=False)
 
     def _limited(self, text: str, *, first_only: bool) -> list[re.Match[str]]:
-        matches = self._translated.finditer(text, timeout=TIME_LIMIT + _EXTRA_TIME_PER_CHARACTER * len(text))
+        pattern, lowers = self._translated
+        if lowers:
+            text = text.replace("İ", "i").replace("Σ", "σ").lower()
+        matches = pattern.finditer(text, timeout=TIME_LIMIT + _EXTRA_TIME_PER_CHARACTER * len(text))
         try:
             return list(islice(matches, 1 if first_only else None))
         except (TimeoutError, MemoryError):
             raise RuleTimeout(f"The pattern {self.plain.pattern}") from None
 
     @cached_property
-    def _translated(self) -> Any:
+    def _translated(self) -> tuple[Any, bool]:
+        """The pattern under `regex`, and whether it wants the text in lower case."""
         import regex  # Most rule files never need it.
 
-        return regex.compile(write_pattern(self._syntax, spell=_spell), regex.VERSION0)
+        # Ignoring case, `re` compares a back-reference in lower case; `regex` would also take ς for σ.
+        cases = {case_flags(part.flags) for part in descend(self._syntax) if isinstance(part, Atom)}
+        lowers = cases == {IGNORECASE}
+        pattern = write_pattern(self._syntax, spell=partial(_spell, lowers))
+        return regex.compile(pattern, regex.VERSION0), lowers
 
 
-def _spell(atom: Atom, usual: str) -> str:
+def _spell(lowers: bool, atom: Atom, usual: str) -> str:
     match atom:
         case Literal() if atom.flags & IGNORECASE:
             return "".join(_as_ranges(escape(char), atom.flags) for char in atom.text)
@@ -94,7 +104,8 @@ def _spell(atom: Atom, usual: str) -> str:
             return f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}){not_if_empty})"
         case Anchor():
             return usual
-    return f"(?{'a' * bool(atom.flags & ASCII)}i:{usual})" if atom.flags & IGNORECASE else usual
+    folds = atom.flags & IGNORECASE and not lowers
+    return f"(?{'a' * bool(atom.flags & ASCII)}i:{usual})" if folds else usual
 
 
 @cache

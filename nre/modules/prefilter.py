@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from nre.parser.phrases import combine, spell_out
+from nre.parser.phrases import combine, fold, spell_out
 from nre.parser.syntax import (
     IGNORECASE,
     Atom,
@@ -23,14 +23,10 @@ from nre.parser.syntax import (
 # A text that matches holds at least one literal of each clause.
 Clause = list[str]
 
+_LONGEST_LITERAL = 40
 _TUNING_TEXTS = 256
 _TUNING_BYTES = 200_000
 _MAX_DFA_CHARACTERS = 50_000
-
-
-def fold(text: str) -> str:
-    """Characters that `re` takes as equal but for case fold to the same string."""
-    return text.replace("İ", "i").casefold().replace("ı", "i")
 
 
 def ignores_case(syntax: Syntax) -> bool:
@@ -81,9 +77,11 @@ class Prefilter:
 
     def __init__(self, patterns: Sequence[Syntax]) -> None:
         self._folds = any(map(ignores_case, patterns))
-        self._required = [required_literals(pattern) for pattern in patterns]
-        if self._folds:
-            self._required = [[list(map(fold, clause)) for clause in clauses] for clauses in self._required]
+        normal = fold if self._folds else str
+        self._required = [
+            [[normal(word[:_LONGEST_LITERAL]) for word in clause] for clause in required_literals(pattern)]
+            for pattern in patterns
+        ]
         self._always = [index for index, clauses in enumerate(self._required) if not clauses]
         self._demand = Counter(word for clauses in self._required for clause in clauses for word in clause)
         self._index, self._is_tuned = self._build_index(Counter()), False

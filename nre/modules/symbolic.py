@@ -4,16 +4,17 @@ Each module is told where it may end and answers where it can then start, so a t
 right end. The spans are read off afterwards from the left, preferring what `re` prefers.
 """
 
-import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from nre.modules.automaton import Automaton, NeedsBacktracking
 from nre.modules.backtracking import Backtracker, RuleTimeout
+from nre.modules.class_gap import ClassGap, repeated_class
 from nre.modules.tree_pattern import tree_pattern
+from nre.parser.phrases import fold
 from nre.parser.reader import read_pattern
 from nre.parser.render import to_syntax
-from nre.parser.syntax import Anchor, CharSet, Group, Repeat, Series, Width, compile_pattern, descend, width
+from nre.parser.syntax import Anchor, Group, Repeat, Series, compile_pattern, descend, width
 from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, alternatives
 from nre.parser.writer import escape
 from nre.records import Span
@@ -25,6 +26,7 @@ _LONGEST_LISTED = 64
 
 # Given one of the module's starts, a trace appends the module's spans and returns where it ended.
 _Trace = Callable[[int, list[Span]], int]
+_Ends = Collection[int] | ClassGap
 _Starts = tuple[Collection[int], _Trace]
 
 
@@ -49,7 +51,7 @@ def leaf_spans(leaf: Leaf, text: str) -> list[tuple[int, int]]:
         starts = _starts_anywhere(leaf.pattern, leaf.flags, text)
     except NeedsBacktracking:
         return [found.span(1) for found in _overlapping(leaf).find_all(text)]
-    low, high = _width(leaf)
+    low, high = width(read_pattern(leaf.pattern, leaf.flags))
     if low == high:
         return [(start, start + low) for start in sorted(starts)]
     forwards, longest = _automaton(leaf.pattern, leaf.flags), low + _LONGEST_LISTED
@@ -66,8 +68,8 @@ def gap_fits(gap: Gap, text: str, start: int, end: int) -> bool:
         return False
     if not gap.pattern:
         return True
-    if repeated := _repeated_class(gap.pattern, gap.flags):
-        return repeated.fullmatch(text, start, end) is not None
+    if repeated_class(gap.pattern, gap.flags):
+        return compile_pattern(gap.pattern, gap.flags).fullmatch(text, start, end) is not None
     try:
         return end in _automaton(gap.pattern, gap.flags).reach(text, [start], end)
     except NeedsBacktracking:
@@ -75,7 +77,7 @@ def gap_fits(gap: Gap, text: str, start: int, end: int) -> bool:
         return Backtracker(whole).search(text[start:end]) is not None
 
 
-def _run(node: Node, text: str, ends: Collection[int]) -> _Starts:
+def _run(node: Node, text: str, ends: _Ends) -> _Starts:
     match node:
         case Find():
             return _find(node, text, ends)
@@ -83,10 +85,10 @@ def _run(node: Node, text: str, ends: Collection[int]) -> _Starts:
             return _or(node, text, ends)
         case AndOrdered():
             return _and_ordered(node, text, ends)
-    return _piece(node, text, ends)
+    return _piece(node, text, set(ends) if isinstance(ends, ClassGap) else ends)
 
 
-def _find(leaf: Find, text: str, ends: Collection[int]) -> _Starts:
+def _find(leaf: Find, text: str, ends: _Ends) -> _Starts:
     size = len(leaf.phrase)
 
     def trace(start: int, spans: list[Span]) -> int:
@@ -96,7 +98,7 @@ def _find(leaf: Find, text: str, ends: Collection[int]) -> _Starts:
     return {start for start in _occurrences(leaf, text) if start + size in ends}, trace
 
 
-def _or(node: Or, text: str, ends: Collection[int]) -> _Starts:
+def _or(node: Or, text: str, ends: _Ends) -> _Starts:
     traces: dict[int, _Trace] = {}
     for branch in reversed(alternatives(node)):
         starts, trace = _run(branch, text, ends)
@@ -104,13 +106,20 @@ def _or(node: Or, text: str, ends: Collection[int]) -> _Starts:
     return traces, lambda start, spans: traces[start](start, spans)
 
 
-def _and_ordered(node: AndOrdered, text: str, ends: Collection[int]) -> _Starts:
+def _and_ordered(node: AndOrdered, text: str, ends: _Ends) -> _Starts:
     starts, right = _run(node.right, text, ends)
     if not starts:
         return starts, right
-    starts, gap = _piece(node.gap, text, starts)
-    starts, left = _run(node.left, text, starts)
+    left_ends, gap = _gap(node.gap, text, starts)
+    starts, left = _run(node.left, text, left_ends)
     return starts, lambda start, spans: right(gap(left(start, spans), spans), spans)
+
+
+def _gap(gap: Gap, text: str, ends: Collection[int]) -> tuple[_Ends, _Trace]:
+    if not (repeated := repeated_class(gap.pattern, gap.flags)):
+        return _piece(gap, text, ends)
+    starts = ClassGap(gap, repeated, text, ends)
+    return starts, lambda start, _: _preferred(gap, starts.ends_from(start))
 
 
 def _piece(piece: Exact | Gap, text: str, ends: Collection[int]) -> _Starts:
@@ -119,8 +128,9 @@ def _piece(piece: Exact | Gap, text: str, ends: Collection[int]) -> _Starts:
         return ends, lambda start, _: start
 
     def trace(start: int, spans: list[Span]) -> int:
-        options = [end for end in _automaton(pattern, flags).reach(text, [start]) if end in ends]
-        end = min(options) if _is_lazy(pattern, flags) else max(options)
+        end = _preferred(
+            piece, [end for end in _automaton(pattern, flags).reach(text, [start]) if end in ends]
+        )
         if isinstance(piece, Exact) and start < end:
             spans.append(Span(start, end, text[start:end], pattern))
         return end
@@ -130,8 +140,16 @@ def _piece(piece: Exact | Gap, text: str, ends: Collection[int]) -> _Starts:
     return _automaton(pattern, flags, backwards=True).reach(text, ends), trace
 
 
+def _preferred(piece: Exact | Gap, ends: list[int]) -> int:
+    is_lazy = any(
+        isinstance(part, Repeat) and part.mode == "?"
+        for part in descend(read_pattern(piece.pattern, piece.flags))
+    )
+    return min(ends) if is_lazy else max(ends)
+
+
 def _occurrences(leaf: Find, text: str) -> list[int]:
-    if leaf.flags:
+    if leaf.flags and fold(leaf.phrase) in _folded(text):
         return [
             found.start()
             for found in compile_pattern(f"(?={escape(leaf.phrase)})", leaf.flags).finditer(text)
@@ -153,25 +171,7 @@ def _automaton(pattern: str, flags: int, *, backwards: bool = False) -> Automato
     return Automaton(read_pattern(pattern, flags), backwards=backwards)
 
 
-@lru_cache(maxsize=4096)
-def _is_lazy(pattern: str, flags: int) -> bool:
-    return any(
-        isinstance(part, Repeat) and part.mode == "?" for part in descend(read_pattern(pattern, flags))
-    )
-
-
-@lru_cache(maxsize=4096)
-def _width(leaf: Exact) -> Width:
-    return width(read_pattern(leaf.pattern, leaf.flags))
-
-
-@lru_cache(maxsize=4096)
-def _repeated_class(pattern: str, flags: int) -> re.Pattern[str] | None:
-    """The commonest gap, which `re` checks in one pass."""
-    match read_pattern(pattern, flags):
-        case Series(items=[Repeat(item=CharSet())]):
-            return compile_pattern(pattern, flags)
-    return None
+_folded = lru_cache(maxsize=4)(fold)
 
 
 @lru_cache(maxsize=1024)

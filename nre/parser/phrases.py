@@ -26,6 +26,11 @@ def case_flags(flags: int) -> int:
     return flags & (IGNORECASE | ASCII) if flags & IGNORECASE else 0
 
 
+def fold(text: str) -> str:
+    """Characters that `re` takes as equal but for case fold to the same string."""
+    return text.replace("İ", "i").casefold().replace("ı", "i")
+
+
 def spell_out(node: Syntax) -> list[str] | None:
     """Every string that `node` matches, case aside, in the order that `re` tries them; None if too many."""
     match node:
