@@ -1,0 +1,1 @@
+"""Language-level views of a text: markers, words, passages, opposites and negation."""
