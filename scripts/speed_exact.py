@@ -4,7 +4,7 @@
 
 DATA_FOLDER holds `semeval/rules.tsv`, `semeval/train.jsonl` and `semeval/test.jsonl`. The sentences are
 repeated to make up the number of texts; the matcher keeps no results from one text for another.
-Times are CPU seconds of one core, so that other work on the machine matters little.
+Times are CPU seconds, the best of three rounds, so that other work on the machine matters little.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
@@ -130,7 +131,7 @@ def more_rules(rules: Sequence[Rule], texts: Sequence[str], count: int) -> list[
 
 
 def measure(data: Path, count: int = 400_000) -> list[Comparison]:
-    """The `re` loop is timed once over the distinct sentences, and every engine is checked against it."""
+    """The `re` loop is timed over the distinct sentences, and every engine is checked against it."""
     rules_file = data / "semeval" / "rules.tsv"
     rules = read_rules(rules_file)
     distinct = [
@@ -139,25 +140,30 @@ def measure(data: Path, count: int = 400_000) -> list[Comparison]:
     distinct = distinct[:count]
     texts = list(islice(cycle(distinct), count))
     loop, baseline = re_loop(rules), f"the re loop on {len(distinct):,} texts"
-    expected, loop_seconds = loop(distinct), seconds_per_text(loop, distinct)
-
-    work = f"nre match, {len(rules)} rules, {count:,} texts, file to file"
-    results = [Comparison(work, command_seconds_per_text(rules_file, texts), baseline, loop_seconds)]
+    expected = loop(distinct)
     engines = {"Matcher in memory": matcher(rules)}
     if find_spec("hyperscan"):
         engines["Hyperscan in memory"] = hyperscan_scan(rules)
     for name, engine in engines.items():
         if engine(distinct) != expected:
             raise SystemExit(f"{name} disagrees with re.")
-        results.append(Comparison(name, seconds_per_text(engine, texts), baseline, loop_seconds))
+    command = f"nre match, {len(rules)} rules, {count:,} texts, file to file"
+    pairs = [(name, baseline) for name in (command, *engines)]
 
     grown = more_rules(rules, distinct, 5000)
-    timings = []
     for size in (5000, 500):
         engine = matcher(grown[:size])
-        hit_rate = sum(map(bool, engine(distinct))) / len(distinct)
-        timings.append((f"{size:,} rules, {hit_rate:.1%} of texts hit", seconds_per_text(engine, texts)))
-    return [*results, Comparison(*timings[0], *timings[1])]
+        engines[f"{size:,} rules, {sum(map(bool, engine(distinct))) / len(distinct):.1%} of texts hit"] = (
+            engine
+        )
+    *_, many, few = engines
+
+    jobs = {name: partial(seconds_per_text, engine, texts) for name, engine in engines.items()}
+    jobs[baseline] = partial(seconds_per_text, loop, distinct)
+    jobs[command] = partial(command_seconds_per_text, rules_file, texts)
+    rounds = [{name: job() for name, job in jobs.items()} for _ in range(3)]
+    best = {name: min(times[name] for times in rounds) for name in jobs}
+    return [Comparison(work, best[work], other, best[other]) for work, other in [*pairs, (many, few)]]
 
 
 def main() -> None:

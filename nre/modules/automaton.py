@@ -6,7 +6,6 @@ is the set of bits that may come next. `re` still decides what each class and an
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from functools import lru_cache, partial
 
 from nre.modules.backtracking import Backtracker
@@ -145,6 +144,15 @@ class Automaton:
         return 1 << (self._size - 1)
 
 
+@lru_cache(maxsize=4096)
+def build_automaton(syntax: Syntax, backwards: bool) -> Automaton | None:
+    """None if the pattern needs backtracking. That answer is remembered too, as it can take a while."""
+    try:
+        return Automaton(syntax, backwards=backwards)
+    except NeedsBacktracking:
+        return None
+
+
 def _as_assertion(syntax: Syntax) -> Syntax:
     """`(\\d)\\1` means `(?=(\\d)\\1)..`, which leaves the backtracking to that leaf alone."""
     low, high = width(syntax)
@@ -187,7 +195,5 @@ def _positions(assertion: Anchor | Group, text: str) -> Collection[int]:
 
 @lru_cache(maxsize=1024)
 def _look_around(group: Group) -> Automaton | Backtracker:
-    if not needs_backtracking(group):
-        with suppress(NeedsBacktracking):
-            return Automaton(group.item, backwards="<" not in group.opener)
-    return Backtracker(group)
+    automaton = None if needs_backtracking(group) else build_automaton(group.item, "<" not in group.opener)
+    return automaton or Backtracker(group)

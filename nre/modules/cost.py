@@ -18,7 +18,7 @@ from nre.parser.syntax import (
     width,
 )
 
-# About a tenth of a second, on a text made to hurt.
+# Steps of `re`: half a second at worst, on a text made to hurt.
 _BUDGET = 2e7
 _LENGTHS = [round(16 * 1.1**power) for power in range(128)]
 _MAX_UNROLLED = 32

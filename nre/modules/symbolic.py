@@ -7,7 +7,7 @@ right end. The spans are read off afterwards from the left, preferring what `re`
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
-from nre.modules.automaton import Automaton, NeedsBacktracking
+from nre.modules.automaton import Automaton, NeedsBacktracking, build_automaton
 from nre.modules.backtracking import Backtracker, RuleTimeout
 from nre.modules.class_gap import ClassGap, repeated_class
 from nre.modules.tree_pattern import tree_pattern
@@ -166,9 +166,10 @@ def _starts_anywhere(pattern: str, flags: int, text: str) -> set[int]:
     return _automaton(pattern, flags, backwards=True).reach(text, range(len(text) + 1))
 
 
-@lru_cache(maxsize=4096)
 def _automaton(pattern: str, flags: int, *, backwards: bool = False) -> Automaton:
-    return Automaton(read_pattern(pattern, flags), backwards=backwards)
+    if automaton := build_automaton(read_pattern(pattern, flags), backwards):
+        return automaton
+    raise NeedsBacktracking
 
 
 _folded = lru_cache(maxsize=4)(fold)

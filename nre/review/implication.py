@@ -33,7 +33,7 @@ def meaning(node: Node) -> Hashable:
         return frozenset(map(meaning, alternatives(node)))
     if isinstance(node, AndOrdered):
         return meaning(node.left), node.gap, meaning(node.right)
-    return type(node), node.phrase if isinstance(node, Find) else node.pattern, node.flags
+    return isinstance(node, Find), node.phrase if isinstance(node, Find) else node.pattern, node.flags
 
 
 def matches_everything(syntax: Syntax) -> bool:
