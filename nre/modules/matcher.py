@@ -51,9 +51,10 @@ class Matcher:
         return type(self), (self.rules,)
 
     def run(self, texts: Sequence[str]) -> list[Firings]:
-        firings = [Firings([], []) for _ in texts]
+        """Do not change the results: the texts that no rule matches share one, which spares the collector."""
+        firings = [Firings([], [])] * len(texts)
         for row, fired, vetoed in self._hits(texts):
-            firings[row].fired, firings[row].vetoed = fired, vetoed
+            firings[row] = Firings(fired, vetoed)
         return firings
 
     def spans(self, rule_index: int, text: str) -> list[Span]:

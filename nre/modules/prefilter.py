@@ -97,11 +97,17 @@ class Prefilter:
         found = {row: self._always.copy() for row in range(len(texts))} if self._always else {}
         # Hits come in the order of their ends. One that straddles two texts is only a false alarm.
         hits = automaton.find_matches_as_indexes(haystack, overlapping=True)
-        for row, literal in dict.fromkeys([(bisect_left(ends, end), literal) for literal, _, end in hits]):
-            text = texts[row]
-            for index, second in waiting[literal]:
-                if second in text:
-                    found.setdefault(row, []).append(index)
+        row = limit = 0
+        seen: dict[int, int] = {}
+        for literal, _, end in hits:
+            if end > limit:
+                row = bisect_left(ends, end, row)
+                text, limit = texts[row], ends[row]
+            if seen.get(literal) != row:
+                seen[literal] = row
+                for index, second in waiting[literal]:
+                    if second in text:
+                        found.setdefault(row, []).append(index)
         return {row: sorted(set(indices)) if len(indices) > 1 else indices for row, indices in found.items()}
 
     def admits(self, index: int, text: str) -> bool:
