@@ -12,7 +12,8 @@ import numpy as np
 
 from nre.errors import NreError
 from nre.modules.matcher import Matcher
-from nre.modules.prefilter import fold, required_literals
+from nre.modules.prefilter import required_literals
+from nre.parser.phrases import fold
 from nre.parser.render import to_syntax
 from nre.parser.seq2seq.edits import apply_edit, list_edits
 from nre.parser.seq2seq.tokens import tokenize
@@ -75,7 +76,7 @@ class Judge:
         return self._hits[rule.source]
 
 
-class RewritingEnv(gymnasium.Env[int, int]):
+class RewritingEnv(gymnasium.Env):
     """An episode shows one rule and takes one action: `KEEP`, or 1 + the number of one of the rule's edits.
 
     The reward is the judge's score, squashed so that one reckless edit does not drown the rest.

@@ -77,13 +77,8 @@ def _reinforce(
     """The policy's likeliest edits at the epoch when they did best on the held-out texts."""
     decodings = [parser.decode(rule.source) for rule in env.rules]
     policy = EditPolicy(parser.network.attention, [rule.label for rule in env.rules], decodings, env.edits)
-    optimizer = torch.optim.Adam(
-        [
-            {"params": policy.attention.parameters(), "lr": 1e-3},
-            {"params": [policy.by_wording, policy.by_rule]},
-        ],
-        lr=0.15,
-    )
+    optimizer = torch.optim.Adam([policy.by_wording, policy.by_rule], lr=0.15)
+    optimizer.add_param_group({"params": policy.attention.parameters(), "lr": 1e-3})
     best: _Proposals = []
     best_score, waited = 0.0, 0
     for epoch in range(1, _EPOCHS + 1):

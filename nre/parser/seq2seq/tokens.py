@@ -164,7 +164,7 @@ def _tie_references(syntax: Syntax) -> Syntax:
     used = {part.index for part in descend(syntax) if isinstance(part, Reference | Conditional)}
     if not used:
         return syntax
-    items = syntax.items if isinstance(syntax, Series) else [Group(syntax)]
+    items: list[Syntax] = syntax.items if isinstance(syntax, Series) else [Group(syntax)]
     tied = [
         place
         for place, item in enumerate(items)
