@@ -10,7 +10,7 @@ from operator import attrgetter
 from torch import nn
 
 from nre.modules.find import NeuralFind
-from nre.modules.ordered import SURE_SENTENCE, NeuralOrdered
+from nre.modules.ordered import NeuralOrdered, doubt_of
 from nre.modules.phrases import LookUp, soft_leaves
 from nre.modules.reading import Reading
 from nre.modules.search import Match, Search
@@ -44,6 +44,11 @@ class Outcome:
     positive: Match | None
     negative: Match | None
     found: Mapping[int, list[Match]]
+
+    @property
+    def fires(self) -> bool:
+        """Whether every module of the positive part says yes, and some module of the negative part no."""
+        return _accepted(self.positive) and not _accepted(self.negative)
 
     def spans(self, text: str) -> list[Span]:
         parts = self.positive.parts() if self.positive else ()
@@ -99,8 +104,7 @@ class Executor:
     def run(self, tagger: Tagger, indices: Sequence[int], sentence: float | None = None) -> list[Outcome]:
         """The rules' outcomes, best first. `sentence` is the log-odds that the text has their label."""
         tagger.score((phrase for index in indices for phrase in self.soft[index].values()), self.floor)
-        doubt = 0.0 if sentence is None else min(sentence - SURE_SENTENCE, 0.0)
-        outcomes = [self._run_rule(tagger, index, doubt) for index in indices]
+        outcomes = [self._run_rule(tagger, index, doubt_of(sentence)) for index in indices]
         return sorted(outcomes, key=attrgetter("truth"), reverse=True)
 
     def _run_rule(self, tagger: Tagger, index: int, doubt: float) -> Outcome:
@@ -131,6 +135,10 @@ class Executor:
 
 def is_exact(match: Match) -> bool:
     return not any(part.window is not None or (part.features and part.features[1]) for part in match.parts())
+
+
+def _accepted(match: Match | None) -> bool:
+    return match is not None and all(part.own_truth >= 0.5 for part in match.parts())
 
 
 def _certainty(veto: Match) -> float:

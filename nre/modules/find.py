@@ -14,9 +14,9 @@ from nre.text.polarity import poles_of
 # Each feature of a phrase against a window, with its weight before any training.
 FEATURES = {
     "always": -5.0,
-    "weakest_word": 5.0,  # of the phrase's words, the similarity of the worst matched one
-    "mean_word": 5.0,
-    "window_used": 3.0,  # the mean similarity of the window's words to the phrase
+    "weakest_word": 10.0,  # of the phrase's words, the similarity of the worst matched one
+    "mean_word": 2.0,
+    "window_used": 2.0,  # the mean similarity of the window's words to the phrase
     "length_difference": -0.5,
     "brevity": -1.0,  # one word finds a chance match more easily than three
     "opposite": -10.0,
@@ -37,6 +37,8 @@ def compare(phrases: Sequence[Phrase], reading: Reading) -> np.ndarray:
     if reading.poles:
         for index, phrase in enumerate(phrases):
             _apply_lexicon(phrase, reading, similar[heads[index] :], opposed[index])
+    # Words in common must not make up for the one that differs, so they count as related and no more.
+    np.minimum(similar, RELATED, out=similar)
     covered = reading.window_maxima(similar)
     negated = reading.window_maxima(reading.negated[None])
 
@@ -63,7 +65,10 @@ def _apply_lexicon(phrase: Phrase, reading: Reading, similar: np.ndarray, oppose
                     similar[row, column] = max(similar[row, column], RELATED)
                     sides[column].append(side)
     for column, found in sides.items():
-        opposed[column] = all(found)
+        if all(found):
+            # A window that stops just short of the opposite is no better.
+            opposed[max(column - 1, 0) : column + 2] = 1
+    opposed[[column for column, found in sides.items() if not all(found)]] = 0
 
 
 class NeuralFind(nn.Module):

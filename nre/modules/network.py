@@ -58,6 +58,12 @@ class Network(nn.Module):
         self.reader = SentenceReader(encoder.width, encoder.markers, label_count, single_label=single_label)
         self.eval()
 
+    def place(self, device: torch.device) -> Network:
+        """The modules stay on the CPU, where their search runs."""
+        for part in (self.encoder, self.words, self.reader):
+            part.to(device)
+        return self
+
     @property
     def reads_texts(self) -> bool:
         return self.encoder.depths.top > 0
@@ -65,18 +71,17 @@ class Network(nn.Module):
     def look_up(self, words: Sequence[str]) -> np.ndarray:
         return self.words.look_up(self.encoder, words)
 
-    @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        if not self.reads_texts or not texts:
+        if not self.reads_texts:
             return [Encoded(text) for text in texts]
         tokens = self.encoder.tokenize(texts)
-        trunk = self.encoder.read_trunk(tokens)
-        return self.wrap(tokens, trunk, self.encoder.read_top(tokens, trunk))
+        return self.encode_top(tokens, self.encoder.read_trunk(tokens))
 
-    def wrap(self, tokens: Sequence[Tokens], trunk: Sequence[Tensor], top: Sequence[Tensor]) -> list[Encoded]:
+    @torch.no_grad()
+    def encode_top(self, tokens: Sequence[Tokens], trunk: Sequence[Tensor]) -> list[Encoded]:
         return [
             Encoded(own.text, own, (lower if self.has_student else upper)[1:-1], upper[1:-1])
-            for own, lower, upper in zip(tokens, trunk, top, strict=True)
+            for own, lower, upper in zip(tokens, trunk, self.encoder.read_top(tokens, trunk), strict=True)
         ]
 
     def sentence_logits(self, tokens: Sequence[Tokens], trunk: Sequence[Tensor]) -> Tensor:
@@ -84,12 +89,14 @@ class Network(nn.Module):
         states = self.encoder.read_top(tokens, trunk)
         markers = self.encoder.markers
         pooled = [pool(own[1:-1], text.roles, markers) for text, own in zip(tokens, states, strict=True)]
-        return self.reader(nn.functional.dropout(torch.stack(pooled), 0.1, self.training))
+        return self.reader(torch.stack(pooled))
 
     def readings(self, encoded: Sequence[Encoded]) -> list[Reading]:
         plain = [self.encoder.markers.lift(item.text)[0] for item in encoded]
         spans = [word_spans(text) for text in plain]
-        words = [[text[start:end].lower() for start, end in own] for text, own in zip(plain, spans, strict=True)]
+        words = [
+            [text[start:end].lower() for start, end in own] for text, own in zip(plain, spans, strict=True)
+        ]
         self.look_up(list({word: None for own in words for word in own}))  # one batch fills the cache
         readings = []
         for item, own_spans, own_words in zip(encoded, spans, words, strict=True):

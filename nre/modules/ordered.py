@@ -41,6 +41,11 @@ def distance_marks(gap: Gap, text: str, start: int, end: int) -> tuple[float, ..
     return 1.0, 1.0, excess, float(bool(_PUNCTUATION.search(text, start, end))), marked_distance
 
 
+def doubt_of(sentence: float | None) -> float:
+    """The last feature, from the log-odds that the sentence has the rule's label."""
+    return 0.0 if sentence is None else min(sentence - SURE_SENTENCE, 0.0)
+
+
 class NeuralOrdered(nn.Module):
     def __init__(self) -> None:
         super().__init__()

@@ -36,9 +36,14 @@ def soft_leaves(rules: Sequence[Rule], look_up: LookUp, neural: str) -> list[dic
 
     def phrases(part: list[Find]) -> dict[Leaf, Phrase]:
         others = None if any(is_negated(leaf.phrase) for leaf in part) else False
-        return {leaf: shared(words(leaf.phrase), is_negated(leaf.phrase) or others, leaf.negative) for leaf in part}
+        return {
+            leaf: shared(words(leaf.phrase), is_negated(leaf.phrase) or others, leaf.negative)
+            for leaf in part
+        }
 
     parts = [(finds(rule.program.positive, "P"), finds(rule.program.negative, "N")) for rule in rules]
     # One batch fills the cache of word vectors.
-    look_up([word for positive, negative in parts for leaf in positive + negative for word in words(leaf.phrase)])
+    look_up(
+        [word for positive, negative in parts for leaf in positive + negative for word in words(leaf.phrase)]
+    )
     return [phrases(positive) | phrases(negative) for positive, negative in parts]

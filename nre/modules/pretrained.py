@@ -38,8 +38,12 @@ def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
+        transformer = transformers.AutoModel.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False
+        ).backend_tokenizer
     except Exception as error:  # the hub, its HTTP client and each weight format have their own types
         raise NreError(
             f"cannot load the encoder {name}: {str(error).splitlines()[0]}\n"

@@ -30,6 +30,11 @@ class Match(NamedTuple):
     features: Sequence[float] | None = None
     window: int | None = None
 
+    @property
+    def own_truth(self) -> float:
+        """The answer of this module alone."""
+        return math.exp(self.score - sum(child.score for child in self.children))
+
     def parts(self) -> Iterator["Match"]:
         for child in self.children:
             yield from child.parts()
@@ -91,9 +96,14 @@ def _pairs(lefts: list[Match], rights: list[Match]) -> list[tuple[Match, Match]]
     if len(lefts) <= len(rights):
         rights = sorted(rights, key=attrgetter("start"))
         starts = [right.start for right in rights]
-        return [(x, y) for x in lefts for at in [bisect_left(starts, x.end)] for y in rights[at : at + NEAREST]]
+        return [
+            (x, y) for x in lefts for at in [bisect_left(starts, x.end)] for y in rights[at : at + NEAREST]
+        ]
     lefts = sorted(lefts, key=attrgetter("end"))
     ends = [left.end for left in lefts]
     return [
-        (x, y) for y in rights for at in [bisect_right(ends, y.start)] for x in lefts[max(at - NEAREST, 0) : at]
+        (x, y)
+        for y in rights
+        for at in [bisect_right(ends, y.start)]
+        for x in lefts[max(at - NEAREST, 0) : at]
     ]

@@ -11,7 +11,9 @@ def pooling_weights(roles: np.ndarray, markers: Markers) -> np.ndarray:
     """[pools, tokens]: means over all tokens, over the stretch between marked spans, and over each span."""
     members = np.ones((1, len(roles)), dtype=np.float32)
     if markers.tags:
-        members = np.vstack([members, roles == np.array([BETWEEN, *range(FIRST_TAG, markers.role_count)])[:, None]])
+        members = np.vstack(
+            [members, roles == np.array([BETWEEN, *range(FIRST_TAG, markers.role_count)])[:, None]]
+        )
     return members / members.sum(1, keepdims=True).clip(1)
 
 

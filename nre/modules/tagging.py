@@ -12,6 +12,7 @@ from nre.modules.symbolic import leaf_spans
 from nre.parser.tree import Find, Leaf
 
 WINDOWS_KEPT = 3
+DENIED = -5.0
 
 
 class Tagger:
@@ -74,4 +75,4 @@ class Tagger:
         word = self.reading.ends.searchsorted(match.start, side="right")
         if not self.reading.negated[word : word + 1].any():
             return match
-        return match._replace(score=log_sigmoid(float(self.weights[:4].sum() + self.weights[CONTRARY[1]]) - 3))
+        return match._replace(score=DENIED)

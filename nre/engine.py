@@ -1,0 +1,106 @@
+"""One batch of texts through rules, modules, student and teacher."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import logit
+
+from nre.decision import contenders, held_hits
+from nre.learned import Learned
+from nre.modules.executor import Executor
+from nre.modules.matcher import Matcher
+from nre.modules.network import Encoded
+from nre.parser.seq2seq.parser import NeuralParser
+from nre.parser.seq2seq.rewrite import Rewrite
+from nre.rules import Rule
+from nre.soft_matching import Outcomes, judge_by_modules, match_softly, open_to_modules, open_to_student
+from nre.student.ngrams import Ngrams, ngrams_of
+from nre.student.teacher import Signals, Teacher
+from nre.student.views import encoder_scores
+from nre.text.passages import passages
+
+# A label that the fit never saw has only the pretrained modules, which need to be this sure.
+NEW_LABEL_TRUTH = 0.6
+
+
+@dataclass
+class Verdicts:
+    """Arrays are [texts, labels]. `student` has the student's own log-odds, `logits` the teacher's."""
+
+    signals: Signals
+    logits: np.ndarray
+    student: np.ndarray
+    given: np.ndarray
+    encoded: list[Encoded]
+    ngrams: list[Ngrams]
+    sentences: np.ndarray | None
+    outcomes: Outcomes = field(default_factory=dict)
+
+
+def soft_rules(rules: Sequence[Rule], parser: NeuralParser | None, rewrites: Sequence[Rewrite]) -> list[Rule]:
+    """The trees that the modules run: the neural parser's, with its rewrites, if the model has one."""
+    if parser is None:
+        return list(rules)
+    rewritten = {(rewrite.label, rewrite.before): rewrite.after for rewrite in rewrites}
+    programs = parser.parse_all([rewritten.get((rule.label, rule.source), rule.source) for rule in rules])
+    return [replace(rule, program=program) for rule, program in zip(rules, programs, strict=True)]
+
+
+class Engine:
+    """Binds what was learned to a rule file, which may differ from the one that was fitted."""
+
+    def __init__(self, learned: Learned, teacher: Teacher, matcher: Matcher) -> None:
+        self.learned, self.matcher = learned, matcher
+        places = {label: column for column, label in enumerate(learned.labels)}
+        self.columns = np.array([places.get(label, -1) for label in matcher.labels])
+        fitted = {key: index for index, key in enumerate(learned.rules)}
+        indices = np.array([fitted.get((rule.label, rule.source), -1) for rule in matcher.rules])
+        self.held_rules = np.append(learned.held_rules, True)[indices]
+        shifts = np.append(teacher.rule_shifts, 0)[indices]
+        self.teacher = Teacher(teacher.weights, teacher.label_bias[self.columns], shifts)
+        self.tuned = self.general = None
+        if network := learned.network:
+            rules = soft_rules(matcher.rules, learned.parser, learned.rewrites)
+            self.tuned = Executor(rules, network.tuned, network.look_up, learned.neural)
+            if (self.columns < 0).any():
+                self.general = Executor(rules, network.general, network.look_up, learned.neural)
+
+    def judge(self, texts: Sequence[str]) -> Verdicts:
+        learned, network, is_new = self.learned, self.learned.network, self.columns < 0
+        signals = Signals.of_rules(self.matcher, texts, single_label=learned.single_label)
+        signals.vetoed |= np.array([not text.strip() for text in texts])[:, None] & ~signals.hits
+        cuts = [passages(text, learned.usual_length, learned.markers) for text in texts]
+        encoded = network.encode(texts) if network else []
+        ngrams, sentences, outcomes = [], None, {}
+        if network and network.reads_texts:
+            sentences = encoder_scores(network, encoded, cuts)[:, self.columns]
+        if learned.ngrams:
+            ngrams = [ngrams_of(text, learned.markers) for text in texts]
+            signals.add_view("ngrams", learned.ngrams.scores(ngrams, cuts))
+            signals.views = {name: view[:, self.columns] for name, view in signals.views.items()}
+            if sentences is not None:
+                signals.add_view("encoder", sentences)
+            sentences = None
+        student = self.teacher.student_logits(signals)
+
+        if network and self.general:
+            outcomes = match_softly(self.general, network, encoded, signals, is_new & ~signals.vetoed)
+        new_truths = np.where(signals.hits, 1, signals.truths["soft"])[:, is_new].clip(0, 0.99)
+        if network and self.tuned:
+            if learned.ngrams:
+                wanted = open_to_student(np.where(is_new, -np.inf, student), signals, learned.threshold)
+            else:
+                wanted = open_to_modules(sentences, signals) & ~is_new
+            outcomes |= match_softly(self.tuned, network, encoded, signals, wanted, sentences)
+            if not learned.ngrams:
+                judge_by_modules(signals)
+
+        logits = self.teacher.logits(signals)
+        # A new label's score is put on the fitted labels' scale, so that one threshold serves both.
+        logits[:, is_new] = logit(new_truths) - logit(NEW_LABEL_TRUTH) + logit(min(learned.threshold, 0.99))
+        student[:, is_new] = -np.inf
+        scores = contenders(logits, held_hits(signals, self.held_rules), single_label=learned.single_label)
+        return Verdicts(
+            signals, logits, student, scores >= learned.threshold, encoded, ngrams, sentences, outcomes
+        )

@@ -1,0 +1,146 @@
+"""A fitted model: rules, and what was learned about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from nre.arguments import Rules, as_rules, as_texts
+from nre.data.model_folder import Arrays, read_model_folder, write_model_folder
+from nre.data.source import StrPath
+from nre.engine import Engine, Verdicts
+from nre.errors import NreError
+from nre.evidence import relied_on
+from nre.learned import Learned
+from nre.modules.matcher import Matcher
+from nre.modules.network import choose_device
+from nre.modules.symbolic import RuleTimeout
+from nre.parser.tree import Program
+from nre.records import Evidence, Prediction, Span
+from nre.rules import Rule, make_rules
+from nre.student.teacher import Signals
+from nre.student.views import encoder_contributions
+from nre.summary import Summary
+
+BATCH_CHARACTERS = 60_000
+
+
+class Model:
+    """Made by `nre.fit` or `nre.load`. It does not change afterwards, so threads may share it."""
+
+    def __init__(self, rules: Sequence[Rule], learned: Learned, summary: Summary) -> None:
+        self.matcher = Matcher(rules)
+        self.rules, self.labels = self.matcher.rules, self.matcher.labels
+        self.learned, self.summary = learned, summary
+        self.single_label, self.threshold = learned.single_label, learned.threshold
+        self.engine = learned.teacher and Engine(learned, learned.teacher, self.matcher)
+
+    def predict(self, texts: Iterable[str], *, require_rule: bool = False) -> list[Prediction]:
+        """The labels of each text, best first, with evidence. `require_rule` leaves out `learned` ones."""
+        texts = as_texts(texts)
+        if self.engine is None:
+            return self.matcher.predict(texts, single_label=self.single_label)
+        predictions = []
+        for batch, verdicts in self._judge(self.engine, texts):
+            for row, text in enumerate(batch):
+                columns = sorted(np.flatnonzero(verdicts.given[row]), key=lambda x: -verdicts.logits[row, x])
+                evidence = [self._evidence(self.engine, verdicts, text, row, column) for column in columns]
+                evidence = [item for item in evidence if item.kind != "learned" or not require_rule]
+                predictions.append(Prediction([item.label for item in evidence], evidence))
+        return predictions
+
+    def scores(self, texts: Iterable[str], *, use_rules: bool = True) -> np.ndarray:
+        """Probabilities [texts, labels]: the teacher's, or without `use_rules` the student's alone."""
+        texts = as_texts(texts)
+        if not use_rules and self.learned.ngrams is None:
+            raise NreError("This model has no student, so it cannot score without its rules.")
+        if self.engine is None:
+            return Signals.of_rules(self.matcher, texts, single_label=False).truths["exact"]
+        logits = [
+            found.logits if use_rules else found.student for _, found in self._judge(self.engine, texts)
+        ]
+        return expit(np.concatenate([np.zeros((0, len(self.labels))), *logits]))
+
+    def with_rules(self, rules: Rules) -> Model:
+        """The same model under an edited or new rule file, without training."""
+        return Model(as_rules(rules), self.learned, self.summary)
+
+    def parse(self, source: str) -> Program:
+        """The neural parser's program for a rule, rewritten if fine-tuning found a better one."""
+        if self.learned.parser is None:
+            raise NreError("This model has no neural parser. Fit it with --neural PNAS.")
+        rewritten = {rewrite.before: rewrite.after for rewrite in self.learned.rewrites}
+        return self.learned.parser.parse(rewritten.get(source, source))
+
+    def save(self, path: StrPath) -> None:
+        write_model_folder(path, *self.to_files())
+
+    @staticmethod
+    def load(path: StrPath, device: str | None = None) -> Model:
+        documents, arrays = read_model_folder(path)
+        try:
+            return Model.from_files(documents, arrays, device)
+        except (KeyError, TypeError, RuntimeError) as error:
+            raise NreError(f"The model {path} is damaged: {error!r}. Copy or fit it again.") from None
+
+    def to_files(self) -> tuple[dict[str, Any], Arrays]:
+        documents, arrays = self.learned.to_files()
+        rules = [(rule.line, rule.label, rule.source, rule.notes) for rule in self.rules]
+        return documents | {"rules": rules, "summary": asdict(self.summary)}, arrays
+
+    @staticmethod
+    def from_files(documents: dict[str, Any], arrays: Arrays, device: str | None = None) -> Model:
+        rules = make_rules([(*row[:3], tuple(row[3])) for row in documents["rules"]], "rules.json")
+        learned = Learned.from_files(documents, arrays, choose_device(device))
+        return Model(rules, learned, Summary.from_dict(documents["summary"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_files, self.to_files()
+
+    def _judge(self, engine: Engine, texts: list[str]) -> Iterator[tuple[list[str], Verdicts]]:
+        sizes = np.cumsum([len(text) + 20 for text in texts]) // BATCH_CHARACTERS
+        starts = np.unique(sizes, return_index=True)[1].tolist()
+        for start, end in zip(starts, [*starts[1:], len(texts)], strict=False):
+            try:
+                yield texts[start:end], engine.judge(texts[start:end])
+            except RuleTimeout as error:
+                error.row = None if error.row is None else start + error.row
+                raise
+
+    def _evidence(self, engine: Engine, verdicts: Verdicts, text: str, row: int, column: int) -> Evidence:
+        label, score = self.labels[column], round(float(expit(verdicts.logits[row, column])), 4)
+        for index in verdicts.signals.firings[row].fired:
+            if self.rules[index].label == label:
+                return Evidence(
+                    label, score, "exact", self.rules[index].line, self.matcher.spans(index, text)
+                )
+        outcome = verdicts.outcomes.get((row, column))
+        has_student = self.learned.ngrams is not None and engine.columns[column] >= 0
+        if outcome and (outcome.fires or not has_student):
+            spans = outcome.spans(text)
+            if has_student and expit(verdicts.student[row, column]) >= self.threshold:
+                spans += self._relied_on(engine, verdicts, text, row, column, spans)
+            spans.sort(key=lambda span: span.start)
+            return Evidence(label, score, "soft", self.rules[outcome.rule].line, spans)
+        return Evidence(
+            label, score, "learned", None, self._relied_on(engine, verdicts, text, row, column, [])
+        )
+
+    def _relied_on(
+        self, engine: Engine, verdicts: Verdicts, text: str, row: int, column: int, given: list[Span]
+    ) -> list[Span]:
+        view, network, weights = self.learned.ngrams, self.learned.network, engine.teacher.weights
+        assert view is not None
+        units, label = verdicts.ngrams[row], engine.columns[column]
+        contributions = weights["ngrams"] * view.contributions(units, label)
+        if network and len(contributions) and (tokens := verdicts.encoded[row].tokens):
+            owners = units.ends.searchsorted(tokens.starts, side="right").clip(max=len(contributions) - 1)
+            by_token = weights["encoder"] * encoder_contributions(network, verdicts.encoded[row], label)
+            contributions += np.bincount(owners, by_token, len(contributions))
+        return relied_on(
+            text, units, contributions, verdicts.logits[row, column] - logit(self.threshold), given
+        )

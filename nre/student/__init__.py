@@ -1,0 +1,1 @@
+"""The student: an n-gram view and an encoder view of a text."""

@@ -1,0 +1,77 @@
+"""A text's words, characters and their pairs, as hashes, and the TF-IDF table over them."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array
+
+from nre.text.markers import Markers
+
+LEAST_TEXTS = 3
+_UNIT = regex.compile(r"(?V1)[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\d+|\S")
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, slots=True)
+class Ngrams:
+    """`hashes` is [kinds, units]: a unit's stem, the unit in its role, and its pair with the unit before."""
+
+    hashes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+
+
+@lru_cache(maxsize=100_000)
+def _unit_hashes(unit: str) -> tuple[int, int]:
+    # Only a number's length counts, so that no telephone or case number can enter a model.
+    word = "0" * min(len(unit), 6) if unit[0].isdigit() else unit.lower()
+    return zlib.crc32(word[:5].encode(errors="replace")), zlib.crc32(word.encode(errors="replace"))
+
+
+def ngrams_of(text: str, markers: Markers) -> Ngrams:
+    plain, roles = markers.lift(text)
+    rows = [(*unit.span(), *_unit_hashes(unit[0])) for unit in _UNIT.finditer(plain)]
+    starts, ends, stems, words = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    hashes = np.zeros((3, len(rows)), dtype=np.uint64)
+    hashes[0], hashes[1] = stems, words + (roles[starts] << 32)
+    hashes[2, 1:] = hashes[1, :-1]
+    hashes[2] = (hashes[2] + np.uint64(1)) * _MIX + hashes[1]
+    return Ngrams(hashes, starts, ends)
+
+
+@dataclass(frozen=True)
+class NgramTable:
+    """The n-grams that several different texts share. Rare ones would identify people, and are left out."""
+
+    hashes: np.ndarray
+    idf: np.ndarray
+
+    @classmethod
+    def count(cls, distinct_texts: Sequence[Ngrams]) -> NgramTable:
+        each = [np.unique(text.hashes) for text in distinct_texts]
+        hashes, counts = np.unique(np.concatenate(each), return_counts=True)
+        shared = counts >= LEAST_TEXTS
+        idf = 1 + np.log((1 + len(each)) / (1 + counts[shared]))
+        # The last entry stands for every unknown n-gram.
+        return cls(np.append(hashes[shared], np.iinfo(np.uint64).max), np.append(idf, 0).astype(np.float32))
+
+    def columns(self, hashes: np.ndarray) -> np.ndarray:
+        found = self.hashes.searchsorted(hashes)
+        return np.where(self.hashes[found] == hashes, found, len(self.hashes) - 1)
+
+    def matrix(self, texts: Sequence[np.ndarray]) -> csr_array:
+        """Unit-length rows, one for each array of hashes."""
+        columns = self.columns(np.concatenate([hashes.ravel() for hashes in texts])).astype(np.int32)
+        row_starts = np.cumsum([0, *(hashes.size for hashes in texts)]).astype(np.int32)
+        ones = np.ones(len(columns), dtype=np.float32)
+        rows = csr_array((ones, columns, row_starts), shape=(len(texts), len(self.hashes)))
+        rows.sum_duplicates()
+        rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
+        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(1)).clip(1e-6), np.diff(rows.indptr))
+        return rows

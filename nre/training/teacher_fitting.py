@@ -1,0 +1,68 @@
+"""Fitting the teacher's weights, and each rule's confidence, to labelled texts."""
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from nre.student.teacher import OPPOSING, SUPPORTING, Signals, Teacher
+
+# Each weight's value without labels, and how far labels may easily move it.
+RULE_PRIORS = {"exact": (2.5, 1.5), "soft": (1.0, 0.7), "contrary": (6.0, 1.5), "rival_rule": (1.0, 1.0)}
+VIEW_PRIORS = {
+    frozenset({"encoder", "ngrams"}): {
+        "encoder": (0.8, 0.25),
+        "ngrams": (1.2, 1.0),
+        "rival_ngrams": (-0.6, 0.7),
+    },
+    frozenset({"ngrams"}): {"ngrams": (5.0, 2.0), "rival_ngrams": (-1.2, 1.0)},
+    frozenset({"modules"}): {"modules": (1.0, 0.5)},
+}
+BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 2.0, 0.4, 0.7
+FOLDS = 5
+
+
+def _priors(signals: Signals) -> dict[str, tuple[float, float]]:
+    return VIEW_PRIORS.get(frozenset(signals.views) - {"rival_ngrams"}, {}) | RULE_PRIORS
+
+
+def prior_teacher(signals: Signals) -> Teacher:
+    weights = {name: mean for name, (mean, _) in _priors(signals).items()}
+    return Teacher(weights, np.zeros(signals.vetoed.shape[1]), np.zeros(len(signals.rule_columns)))
+
+
+def fit_teacher(signals: Signals, truth: np.ndarray) -> Teacher:
+    """Logistic regression over (text, label) pairs, so the teacher's scores are probabilities."""
+    priors, (texts, labels), rules = _priors(signals), truth.shape, len(signals.rule_columns)
+    tables = signals.views | signals.truths
+    shared = np.stack([tables[name] * (-1 if name in OPPOSING else 1) for name in priors], axis=-1)
+    rows, columns, indices = np.array(list(signals.fired()), dtype=int).reshape(-1, 3).T
+    blocks = [
+        sparse.csr_array(shared.reshape(truth.size, -1)),
+        sparse.csr_array(np.ones((truth.size, 1))),
+        sparse.kron(np.ones((texts, 1)), sparse.eye_array(labels)),
+        sparse.csr_array((np.ones(len(rows)), (rows * labels + columns, indices)), shape=(truth.size, rules)),
+    ]
+    open_pairs = ~signals.vetoed.ravel()
+    design, targets = sparse.hstack(blocks, format="csr")[open_pairs], truth.ravel()[open_pairs]
+    others = [(0, BIAS_SPREAD)] + [(0, LABEL_BIAS_SPREAD)] * labels + [(0, RULE_SPREAD)] * rules
+    means, spreads = np.array([*priors.values(), *others]).T
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, drift = design @ weights, (weights - means) / spreads
+        total = (np.logaddexp(0, logits) - targets * logits).sum() + drift @ drift / 2
+        return total, design.T @ (special.expit(logits) - targets) + drift / spreads
+
+    bounds = [(0 if name in SUPPORTING + OPPOSING else None, None) for name in priors]
+    fitted = optimize.minimize(
+        loss, means, jac=True, bounds=bounds + [(None, None)] * len(others), tol=1e-7
+    ).x
+    weights, bias, label_bias, shifts = np.split(fitted, np.cumsum([len(priors), 1, labels]))
+    return Teacher(dict(zip(priors, weights.tolist(), strict=True)), bias + label_bias, shifts)
+
+
+def cross_fitted_logits(signals: Signals, truth: np.ndarray) -> np.ndarray:
+    """Each text's logits from a teacher that was fitted without it."""
+    logits, rows = np.zeros_like(truth), np.arange(len(truth))
+    for fold in range(FOLDS):
+        inside, outside = rows[rows % FOLDS == fold], rows[rows % FOLDS != fold]
+        logits[inside] = fit_teacher(signals.select(outside), truth[outside]).logits(signals.select(inside))
+    return logits
