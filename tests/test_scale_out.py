@@ -8,6 +8,8 @@ import pyarrow.parquet
 import pytest
 
 from nre.cli import main
+from nre.data.output import write_rows
+from nre.data.texts import read_texts
 from nre.labelling import Job
 from nre.scale_out import local_cluster, results_on_cluster
 
@@ -51,6 +53,13 @@ def test_match_on_its_own_cluster():
 
 def test_match_at_an_address(address):
     assert_same_output(["match", "rules.tsv"], [address])
+
+
+def test_predict_at_an_address(address, model_folder):
+    examples = read_texts(Path(__file__).parents[1] / "data" / "relations" / "texts.csv")
+    write_rows("texts/0.jsonl", ({"text": text} for text in examples[:40]))
+    assert_same_output(["predict", str(model_folder)], [address])
+    assert b'"kind"' in Path("shared.jsonl").read_bytes()
 
 
 def test_a_local_cluster_listens_to_this_machine_only(address):
