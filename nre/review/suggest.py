@@ -1,0 +1,130 @@
+"""Turning what a model learned back into plain regex."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nre.records import LabelledText
+from nre.review.metrics import Counts, micro_counts
+from nre.review.suggest_candidates import LEAST_TEXTS, additions, vetoes
+from nre.review.suggest_edits import Edit
+from nre.review.suggest_trial import Effect, Trial, hits_of
+from nre.review.suggest_words import Names
+from nre.rules import Rule
+
+if TYPE_CHECKING:
+    from nre.model import Model
+
+# What an addition gains may be this much less precise than the rules are,
+SLACK = 0.06
+# after this many imagined wrong hits, which hold back the edits that few texts support.
+DOUBT = 0.25
+NEW_RULE_DISCOUNT = 0.8
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`effect` is measured with all earlier suggestions in place. `before` is None for a new rule."""
+
+    edit: Edit
+    before: Rule | None
+    after: Rule
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`rules` is the file with every suggestion. Effects count rows of `texts`, the labelled ones first.
+
+    `judged` scores the old and the new file on all texts, and `measured` on the labelled ones alone.
+    """
+
+    suggestions: list[Suggestion]
+    rules: list[Rule]
+    texts: list[str]
+    labelled: int
+    judged: tuple[Counts, Counts]
+    measured: tuple[Counts, Counts]
+
+
+def suggest(model: Model, texts: Sequence[str], labelled: Sequence[LabelledText] = ()) -> Advice:
+    """The judge of an edit is a text's true labels where it has them, and the model's labels elsewhere."""
+    known = {item.text: set(item.labels).intersection(model.labels) for item in labelled}
+    # Copies of one text are one witness.
+    texts = list(dict.fromkeys([*known, *texts]))
+    predictions = model.predict(texts)
+    truth = [known.get(text, set(said.labels)) for text, said in zip(texts, predictions, strict=True)]
+    trial = Trial(model.rules, texts, truth, model.single_label)
+    said = list(trial.said)
+
+    def scored(count: int) -> tuple[Counts, Counts]:
+        old, new = (micro_counts(x[:count], truth[:count], model.labels) for x in (said, trial.said))
+        return old, new
+
+    start = scored(len(texts))[0]
+    chooser = _Chooser(trial, (start.right + 9) / (start.given + 10) - SLACK)
+    places = {(rule.label, rule.source): index for index, rule in enumerate(model.rules)}
+    for rewrite in model.learned.rewrites:
+        if (index := places.get((rewrite.label, rewrite.before))) is not None:
+            chooser.consider(Edit("rewrite", rewrite.label, index, rewrite.after))
+    for veto in vetoes(trial):
+        chooser.consider(veto)
+    chooser.add_best_first(additions(trial, predictions, model.learned.markers))
+    return Advice(chooser.chosen, trial.rules, texts, len(known), scored(len(texts)), scored(len(known)))
+
+
+class _Chooser:
+    def __init__(self, trial: Trial, precision: float) -> None:
+        self.trial, self.precision, self.names = trial, precision, Names(trial.texts)
+        self.chosen: list[Suggestion] = []
+
+    def worth(self, edit: Edit, effect: Effect) -> float:
+        """Positive if the edit should be made."""
+        surplus = effect.right * (1 - self.precision) - effect.wrong * self.precision
+        if edit.kind == "rewrite":
+            return surplus
+        if len(effect.improved) < LEAST_TEXTS:
+            return 0
+        if edit.kind == "veto":
+            return 2 * effect.right - effect.wrong
+        return (surplus - DOUBT) * (NEW_RULE_DISCOUNT if edit.kind == "rule" else 1)
+
+    def consider(self, edit: Edit) -> None:
+        """Run the rule as it would stand in the file, after the edits so far, and keep it if it pays."""
+        trial = self.trial
+        if (rule := edit.applied(trial.rules)) is None:
+            return
+        [hits] = hits_of([rule], trial.texts)
+        effect = trial.effect(edit.index, edit.label, hits)
+        examples = [trial.texts[row] for row in effect.improved[:EXAMPLES]]
+        if self.worth(edit, effect) > 0 and not self.names.occur_in(edit.words, examples):
+            before = None if edit.index is None else trial.rules[edit.index]
+            self.chosen.append(Suggestion(edit, before, rule, effect))
+            trial.accept(edit.index, rule, hits)
+
+    def add_best_first(self, edits: Collection[Edit]) -> None:
+        """An addition is worth less once others cover its texts, so the leader is weighed again each time."""
+        trial = self.trial
+        tried = {edit: rule for edit in edits if (rule := edit.applied(trial.rules))}
+        hits = dict(zip(tried, hits_of(list(tried.values()), trial.texts), strict=True))
+
+        def rank(edit: Edit) -> float:
+            rows = hits[edit] if edit.index is None else hits[edit] | trial.hits[edit.index]
+            return -self.worth(edit, trial.effect(edit.index, edit.label, rows))
+
+        def is_promising(edit: Edit) -> bool:
+            return 2 * sum(edit.label in trial.truth[row] for row in hits[edit]) > len(hits[edit])
+
+        # Of equals, the longer phrase is the safer one.
+        queue = [(rank(x), -len(x.words), place, x) for place, x in enumerate(filter(is_promising, tried))]
+        heapq.heapify(queue)
+        while queue and queue[0][0] < 0:
+            old_rank, length, place, edit = heapq.heappop(queue)
+            if (new_rank := rank(edit)) > old_rank:
+                heapq.heappush(queue, (new_rank, length, place, edit))
+            else:
+                self.consider(edit)
