@@ -1,0 +1,87 @@
+"""Write one offline page that puts a model beside its regexes, text by text.
+
+example:
+  nre report model test.csv -o report.html
+
+True labels come from --labels, or else from TEXTS if it has them. Use labels that the model was not
+fitted on. Without any, the page leaves out precision and recall.
+"""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nre.cli import options
+from nre.errors import NreError
+
+if TYPE_CHECKING:
+    from nre.data.texts import Batch
+    from nre.records import LabelledText
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_texts(parser)
+    add = parser.add_argument
+    add("-o", "--output", metavar="OUT", required=True, help="the .html file to write, or - for stdout")
+    add("--labels", metavar="FILE", help="texts with their true labels (default: those in TEXTS, if any)")
+    add("--rules", metavar="RULES", help="use this rule file instead of the model's own")
+    options.add_device(parser)
+    options.add_reading(parser, labels=True)
+
+
+def run(args: Namespace) -> int:
+    from tqdm import tqdm
+
+    from nre.data.output import atomic_file, check_output
+    from nre.data.rule_files import read_rules
+    from nre.data.texts import read_batches
+
+    check_output(args.output, [args.texts, args.labels, args.rules, args.model])
+    batches = list(read_batches(args.texts, text_column=args.text_column, encoding=args.encoding))
+    if not batches:
+        raise NreError(f"{args.texts} has no texts to report on.")
+
+    from nre.model import Model
+    from nre.review.report.cases import join_labels, make_cases
+    from nre.review.report.curve import precision_recall
+    from nre.review.report.page import render
+
+    model = Model.load(args.model, device=args.device)
+    if args.rules:
+        model = model.with_rules(read_rules(args.rules, args.encoding))
+    labelled, labelled_batches = _true_labels(args, model.labels, batches[0])
+    joined = list(join_labels(batches, labelled, labelled_batches))
+    making = make_cases(model.matcher, model.predict, joined, single_label=model.single_label)
+    total = sum(len(truths) for _, truths in joined)
+    cases = list(tqdm(making, total=total, unit=" rows", delay=0.5, disable=None))
+    curve = precision_recall(model, labelled)
+    title = Path(args.texts).name if Path(args.texts).is_dir() else Path(batches[0].origin).name
+    with atomic_file(args.output) as file:
+        file.writelines(render(title, model.rules, cases, curve, model.summary))
+    return 0
+
+
+def _true_labels(
+    args: Namespace, labels: Sequence[str], first: "Batch"
+) -> "tuple[list[LabelledText], list[Batch]]":
+    from nre.data.texts import labelled_batches
+
+    reading = {"text_column": args.text_column, "label_column": args.label_column, "encoding": args.encoding}
+    if args.labels is not None:
+        return labelled_batches(args.labels, labels, **reading)
+    try:
+        if not Path(args.texts).is_file() and not Path(args.texts).is_dir():
+            raise NreError("Labels are not read from a pipe. Name their file with --labels.")
+        if "evidence" in first.rows[0] and not args.label_column:
+            raise NreError(f"The labels in {args.texts} are predictions. Name true ones with --label-column.")
+        return labelled_batches(args.texts, labels, **reading)
+    except NreError as error:
+        if args.label_column:
+            raise
+        log.warning("The report has no true labels. %s", error)
+        return [], []

@@ -1,0 +1,1 @@
+"""The page that puts a model beside its regexes."""
