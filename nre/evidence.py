@@ -1,12 +1,58 @@
-"""The spans that the student relied on for a label."""
+"""Why a label was given: its kind, its rule, and the spans that it rests on."""
 
 import numpy as np
+from scipy.special import expit, logit
 
-from nre.records import Span
+from nre.engine import Engine, Verdicts
+from nre.records import Evidence, Span
 from nre.student.ngrams import Ngrams
+from nre.student.views import encoder_contributions
 
 MOST_COVERED = 0.3
 SAFETY = 1.5
+
+
+def evidence_for(engine: Engine, verdicts: Verdicts, row: int, text: str) -> list[Evidence]:
+    """One item for each label that the text in `row` was given, best first."""
+    columns = sorted(np.flatnonzero(verdicts.given[row]).tolist(), key=lambda x: -verdicts.logits[row, x])
+    return [_evidence(engine, verdicts, row, column, text) for column in columns]
+
+
+def _evidence(engine: Engine, verdicts: Verdicts, row: int, column: int, text: str) -> Evidence:
+    matcher, threshold = engine.matcher, engine.learned.threshold
+    label, score = matcher.labels[column], round(float(expit(verdicts.logits[row, column])), 4)
+    for index in verdicts.signals.firings[row].fired:
+        if matcher.rules[index].label == label:
+            return Evidence(label, score, "exact", matcher.rules[index].line, matcher.spans(index, text))
+
+    def with_student(spans: list[Span]) -> list[Span]:
+        lead = verdicts.logits[row, column] - logit(threshold)
+        more = relied_on(
+            text, verdicts.ngrams[row], _contributions(engine, verdicts, row, column), lead, spans
+        )
+        return sorted(spans + more, key=lambda span: span.start)
+
+    outcome = verdicts.outcomes.get((row, column))
+    has_student = engine.learned.ngrams is not None and engine.columns[column] >= 0
+    if outcome and (outcome.fires or not has_student):
+        spans = outcome.spans(text)
+        if has_student and expit(verdicts.student[row, column]) >= threshold:
+            spans = with_student(spans)
+        return Evidence(label, score, "soft", matcher.rules[outcome.rule].line, spans)
+    return Evidence(label, score, "learned", None, with_student([]))
+
+
+def _contributions(engine: Engine, verdicts: Verdicts, row: int, column: int) -> np.ndarray:
+    """What each unit of the text adds to the student's log-odds, from the states that scoring left."""
+    view, network, weights = engine.learned.ngrams, engine.learned.network, engine.teacher.weights
+    assert view is not None
+    units, label = verdicts.ngrams[row], engine.columns[column]
+    contributions = weights["ngrams"] * view.contributions(units, label)
+    if network and len(contributions) and (tokens := verdicts.encoded[row].tokens):
+        owners = units.ends.searchsorted(tokens.starts, side="right").clip(max=len(contributions) - 1)
+        by_token = weights["encoder"] * encoder_contributions(network, verdicts.encoded[row], label)
+        contributions += np.bincount(owners, by_token, len(contributions))
+    return contributions
 
 
 def relied_on(
@@ -21,7 +67,8 @@ def relied_on(
         taken |= (units.starts < span.end) & (units.ends > span.start)
     needed = SAFETY * (lead + 1) - contributions[taken].sum()
     room = MOST_COVERED * len(text) - sum(span.end - span.start for span in given)
-    lengths, chosen = units.ends - units.starts, []
+    lengths = units.ends - units.starts
+    chosen: list[int] = []
     for unit in np.argsort(-contributions, kind="stable").tolist():
         if (chosen or given) and (needed <= 0 or contributions[unit] <= 0 or room <= 0):
             break

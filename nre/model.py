@@ -7,23 +7,22 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from nre.arguments import Rules, as_rules, as_texts
 from nre.data.model_folder import Arrays, read_model_folder, write_model_folder
 from nre.data.source import StrPath
 from nre.engine import Engine, Verdicts
 from nre.errors import NreError
-from nre.evidence import relied_on
+from nre.evidence import evidence_for
 from nre.learned import Learned
 from nre.modules.matcher import Matcher
 from nre.modules.network import choose_device
 from nre.modules.symbolic import RuleTimeout
 from nre.parser.tree import Program
-from nre.records import Evidence, Prediction, Span
+from nre.records import Prediction
 from nre.rules import Rule, make_rules
 from nre.student.teacher import Signals
-from nre.student.views import encoder_contributions
 from nre.summary import Summary
 
 BATCH_CHARACTERS = 60_000
@@ -47,8 +46,7 @@ class Model:
         predictions = []
         for batch, verdicts in self._judge(self.engine, texts):
             for row, text in enumerate(batch):
-                columns = sorted(np.flatnonzero(verdicts.given[row]), key=lambda x: -verdicts.logits[row, x])
-                evidence = [self._evidence(self.engine, verdicts, text, row, column) for column in columns]
+                evidence = evidence_for(self.engine, verdicts, row, text)
                 evidence = [item for item in evidence if item.kind != "learned" or not require_rule]
                 predictions.append(Prediction([item.label for item in evidence], evidence))
         return predictions
@@ -110,37 +108,3 @@ class Model:
             except RuleTimeout as error:
                 error.row = None if error.row is None else start + error.row
                 raise
-
-    def _evidence(self, engine: Engine, verdicts: Verdicts, text: str, row: int, column: int) -> Evidence:
-        label, score = self.labels[column], round(float(expit(verdicts.logits[row, column])), 4)
-        for index in verdicts.signals.firings[row].fired:
-            if self.rules[index].label == label:
-                return Evidence(
-                    label, score, "exact", self.rules[index].line, self.matcher.spans(index, text)
-                )
-        outcome = verdicts.outcomes.get((row, column))
-        has_student = self.learned.ngrams is not None and engine.columns[column] >= 0
-        if outcome and (outcome.fires or not has_student):
-            spans = outcome.spans(text)
-            if has_student and expit(verdicts.student[row, column]) >= self.threshold:
-                spans += self._relied_on(engine, verdicts, text, row, column, spans)
-            spans.sort(key=lambda span: span.start)
-            return Evidence(label, score, "soft", self.rules[outcome.rule].line, spans)
-        return Evidence(
-            label, score, "learned", None, self._relied_on(engine, verdicts, text, row, column, [])
-        )
-
-    def _relied_on(
-        self, engine: Engine, verdicts: Verdicts, text: str, row: int, column: int, given: list[Span]
-    ) -> list[Span]:
-        view, network, weights = self.learned.ngrams, self.learned.network, engine.teacher.weights
-        assert view is not None
-        units, label = verdicts.ngrams[row], engine.columns[column]
-        contributions = weights["ngrams"] * view.contributions(units, label)
-        if network and len(contributions) and (tokens := verdicts.encoded[row].tokens):
-            owners = units.ends.searchsorted(tokens.starts, side="right").clip(max=len(contributions) - 1)
-            by_token = weights["encoder"] * encoder_contributions(network, verdicts.encoded[row], label)
-            contributions += np.bincount(owners, by_token, len(contributions))
-        return relied_on(
-            text, units, contributions, verdicts.logits[row, column] - logit(self.threshold), given
-        )

@@ -65,7 +65,7 @@ def _soft_phrases(
 
 
 def _shapes(text: str, start: int, end: int, markers: Markers) -> Iterator[Shape]:
-    """The phrase in its place among the markers: right beside the nearest one, near it, or at any distance."""
+    """The phrase in its place among the markers: beside the nearest one, near it, or at any distance."""
     tags = [tag for tag in TAG.finditer(text) if tag[2] in markers.tags] if markers.tags else []
     befores, afters = [""], [""]
     if tag := next((tag for tag in reversed(tags) if tag.end() <= start), None):
@@ -96,7 +96,7 @@ def _host(trial: Trial, label: str, before: str, after: str) -> tuple[int, str] 
 
 
 def vetoes(trial: Trial) -> Iterator[Edit]:
-    """Phrases that stand in a rule's false hits more often than chance explains, given how many were tried."""
+    """Phrases that stand in a rule's false hits more often than chance explains, given their number."""
     for index, (rule, hits) in enumerate(zip(list(trial.rules), list(trial.hits), strict=True)):
         false = [trial.texts[row] for row in sorted(hits) if rule.label not in trial.truth[row]]
         if len(false) < LEAST_TEXTS:

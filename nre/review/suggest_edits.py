@@ -11,8 +11,6 @@ from nre.rules import Rule, make_rule
 
 EditKind = Literal["phrase", "rule", "veto", "rewrite"]
 
-_COUNTS_GROUPS = re.compile(r"\\[1-9]|\(\?\(\d")
-
 
 @dataclass(frozen=True, slots=True)
 class Edit:
@@ -44,7 +42,7 @@ class Edit:
             changed = make_rule(rule.line, rule.label, source, rule.notes)
         except RuleSyntaxError:
             return None
-        # The same letters may also stand in a class or an escape, where a group changes their meaning.
+        # The same letters may also stand in a class, and a new group renumbers backreferences.
         is_intact = set(leaves(rule.program.positive)) <= set(leaves(changed.program.positive))
         return changed if source != rule.source and (is_intact or self.kind == "rewrite") else None
 
@@ -53,5 +51,4 @@ def _with_alternative(pattern: str, old: str, new: str) -> str:
     piece = re.escape(old)
     if branch := re.search(rf"(?:^|(?<!\\)[(|]|\(\?:){piece}(?=[|)]|\Z)(?:\|[\w ]+(?=[|)]|\Z))*", pattern):
         return f"{pattern[: branch.end()]}|{new}{pattern[branch.end() :]}"
-    opener = "(?:" if _COUNTS_GROUPS.search(pattern) else "("
-    return re.sub(rf"(?<![\w\\]){piece}(?![\w*+?{{])", lambda _: f"{opener}{old}|{new})", pattern, count=1)
+    return re.sub(rf"(?<![\w\\]){piece}(?![\w*+?{{])", lambda _: f"({old}|{new})", pattern, count=1)

@@ -32,7 +32,7 @@ def describe(advice: Advice) -> str:
     closing.append(align(rows))
     if estimated:
         closing.append(
-            f"Right and wrong are estimates: on {estimated:,} texts without true labels, the model is the judge."
+            f"These are estimates: on the {estimated:,} texts without true labels, the model is the judge."
         )
     closing.append("These texts also chose the suggestions. Run `nre eval` on others before you switch.")
     return "\n\n".join([*blocks, "\n".join(closing)])

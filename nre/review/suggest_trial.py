@@ -48,7 +48,8 @@ class Trial:
     def effect(self, index: int | None, label: str, hits: set[int]) -> Effect:
         """What happens if the rule at `index`, or a new last one, fires on just these rows."""
         right = wrong = 0
-        improved, harmed = [], []
+        improved: list[int] = []
+        harmed: list[int] = []
         for row, fired in self._changes(index, label, hits):
             before, after = self.said[row], self._labels(fired)
             more_right = len(after.intersection(self.truth[row])) - len(before.intersection(self.truth[row]))
