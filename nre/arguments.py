@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from nre.data.rule_files import read_rules
 from nre.data.source import StrPath
+from nre.data.texts import MAX_TEXT_LENGTH
 from nre.errors import NreError
 from nre.rules import Rule, make_rules
 
@@ -34,4 +35,6 @@ def as_texts(texts: Iterable[str]) -> list[str]:
     for row, text in enumerate(listed):
         if not isinstance(text, str):
             raise NreError(f"Text {row} is {text!r}, not a string.")
+        if len(text) > MAX_TEXT_LENGTH:
+            raise NreError(f"Text {row} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
     return listed

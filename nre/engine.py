@@ -28,6 +28,7 @@ NEW_LABEL_TRUTH = 0.6
 class Verdicts:
     """Arrays are [texts, labels]. `student` has the student's own log-odds, `logits` the teacher's."""
 
+    texts: Sequence[str]
     signals: Signals
     logits: np.ndarray
     student: np.ndarray
@@ -102,5 +103,5 @@ class Engine:
         student[:, is_new] = -np.inf
         scores = contenders(logits, held_hits(signals, self.held_rules), single_label=learned.single_label)
         return Verdicts(
-            signals, logits, student, scores >= learned.threshold, encoded, ngrams, sentences, outcomes
+            texts, signals, logits, student, scores >= learned.threshold, encoded, ngrams, sentences, outcomes
         )

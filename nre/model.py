@@ -36,7 +36,7 @@ class Model:
         self.rules, self.labels = self.matcher.rules, self.matcher.labels
         self.learned, self.summary = learned, summary
         self.single_label, self.threshold = learned.single_label, learned.threshold
-        self.engine = learned.teacher and Engine(learned, learned.teacher, self.matcher)
+        self.engine = Engine(learned, learned.teacher, self.matcher) if learned.teacher else None
 
     def predict(self, texts: Iterable[str], *, require_rule: bool = False) -> list[Prediction]:
         """The labels of each text, best first, with evidence. `require_rule` leaves out `learned` ones."""
@@ -44,8 +44,8 @@ class Model:
         if self.engine is None:
             return self.matcher.predict(texts, single_label=self.single_label)
         predictions = []
-        for batch, verdicts in self._judge(self.engine, texts):
-            for row, text in enumerate(batch):
+        for verdicts in self.verdicts(texts):
+            for row, text in enumerate(verdicts.texts):
                 evidence = evidence_for(self.engine, verdicts, row, text)
                 evidence = [item for item in evidence if item.kind != "learned" or not require_rule]
                 predictions.append(Prediction([item.label for item in evidence], evidence))
@@ -58,9 +58,7 @@ class Model:
             raise NreError("This model has no student, so it cannot score without its rules.")
         if self.engine is None:
             return Signals.of_rules(self.matcher, texts, single_label=False).truths["exact"]
-        logits = [
-            found.logits if use_rules else found.student for _, found in self._judge(self.engine, texts)
-        ]
+        logits = [found.logits if use_rules else found.student for found in self.verdicts(texts)]
         return expit(np.concatenate([np.zeros((0, len(self.labels))), *logits]))
 
     def with_rules(self, rules: Rules) -> Model:
@@ -92,19 +90,21 @@ class Model:
 
     @staticmethod
     def from_files(documents: dict[str, Any], arrays: Arrays, device: str | None = None) -> Model:
-        rules = make_rules([(*row[:3], tuple(row[3])) for row in documents["rules"]], "rules.json")
+        rules = make_rules(documents["rules"], "rules.json")
         learned = Learned.from_files(documents, arrays, choose_device(device))
         return Model(rules, learned, Summary.from_dict(documents["summary"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_files, self.to_files()
 
-    def _judge(self, engine: Engine, texts: list[str]) -> Iterator[tuple[list[str], Verdicts]]:
+    def verdicts(self, texts: list[str]) -> Iterator[Verdicts]:
+        """All that the engine finds, batch by batch. A model that only has its regexes has no engine."""
+        assert self.engine is not None
         sizes = np.cumsum([len(text) + 20 for text in texts]) // BATCH_CHARACTERS
         starts = np.unique(sizes, return_index=True)[1].tolist()
         for start, end in zip(starts, [*starts[1:], len(texts)], strict=False):
             try:
-                yield texts[start:end], engine.judge(texts[start:end])
+                yield self.engine.judge(texts[start:end])
             except RuleTimeout as error:
                 error.row = None if error.row is None else start + error.row
                 raise

@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from nre.modules.executor import Executor, Outcome
 from nre.modules.network import Encoded, Network
+from nre.modules.threads import small_matrices
 from nre.student.teacher import Signals
 
 LEADING = 2
@@ -36,6 +37,7 @@ def open_to_modules(sentences: np.ndarray | None, signals: Signals) -> np.ndarra
     return (likely | signals.hits) & ~signals.vetoed
 
 
+@small_matrices()
 def match_softly(
     executor: Executor,
     network: Network,

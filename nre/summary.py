@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -33,7 +33,7 @@ class Summary:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Summary:
-        return cls(**saved | {"estimate": saved["estimate"] and Estimate(**saved["estimate"])})
+        return replace(cls(**saved), estimate=saved["estimate"] and Estimate(**saved["estimate"]))
 
     def __str__(self) -> str:
         lines = [

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,18 @@ def tiny_encoder(tmp_path_factory):
         torch.manual_seed(0)
         BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def example():
+    """The rows of one of an example's files."""
+    return read_example
+
+
+@pytest.fixture(scope="session")
+def fit(tiny_encoder):
+    """Fits an example by name, on the tiny encoder."""
+    return partial(fit_example, encoder=tiny_encoder)
 
 
 @pytest.fixture(scope="session")

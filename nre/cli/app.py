@@ -1,6 +1,7 @@
 """Finding the subcommands, running one, and turning its failures into messages."""
 
 import argparse
+import gc
 import io
 import os
 import pkgutil
@@ -52,6 +53,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 2
     if argv is None:
+        # Threads that spin while they wait slow a fit tenfold when another program wants a core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+        # Rows are many and short-lived, and make no cycles worth looking for so often.
+        gc.set_threshold(50_000)
         # Unwinding removes half-written files.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # A workbook that was abandoned on a full disk fails once more when it is collected.

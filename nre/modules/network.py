@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,10 +17,6 @@ from nre.modules.sentence import SentenceReader, pool
 from nre.modules.tokens import Tokens
 from nre.modules.word_vectors import WordVectors
 from nre.text.words import word_spans
-
-if hasattr(os, "register_at_fork"):
-    # OpenMP's threads do not survive a fork, and a child that waited for them would hang.
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -62,7 +62,8 @@ def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
     top = upper if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
     word_top = upper if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
     depths = Depths(depth - upper, top, word_top) if top or word_top else Depths()
-    return Encoder(transformer, tokenizer, markers, depths)
+    # A model folder holds half precision, so training uses the same rounded weights.
+    return Encoder(transformer.half().float(), tokenizer, markers, depths)
 
 
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:

@@ -38,7 +38,8 @@ class NgramView:
         values = (1 + np.log(repeats)) * self.table.idf[columns]
         length = max(np.sqrt((values**2 / repeats).sum()), 1e-6)
         stems, words, pairs = values * self.weights[columns, label] / repeats / length
-        return stems + words + (pairs + np.append(pairs[1:], 0)) / 2
+        passed_back = np.append(pairs[1:], 0)[: len(pairs)] / 2
+        return stems + words + pairs + passed_back - np.roll(passed_back, 1)
 
 
 @torch.no_grad()

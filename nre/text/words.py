@@ -1,7 +1,9 @@
 """Words with their offsets: jieba's for Chinese, runs of letters or digits for the rest."""
 
 import warnings
+from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import regex
@@ -22,14 +24,20 @@ def _segmenter() -> Any:
     return segmenter
 
 
+def _chinese_words(run: str) -> Iterator[str]:
+    """A compound such as 签订协议 comes as its two words, since a rule may name them apart."""
+    segmenter = _segmenter()
+    for word in segmenter.cut(run, HMM=False):
+        is_compound = len(word) > 3 and segmenter.FREQ.get(word[:2]) and segmenter.FREQ.get(word[2:])
+        yield from (word[:2], word[2:]) if is_compound else (word,)
+
+
 def word_spans(text: str) -> list[tuple[int, int]]:
     """Chinese that is no dictionary word, such as a name, comes as single characters."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     for run in _RUN.finditer(text):
         if run[1]:
-            offset = run.start()
-            pieces = _segmenter().tokenize(run[1], HMM=False)
-            spans += [(offset + start, offset + end) for _, start, end in pieces]
+            spans += pairwise(accumulate(map(len, _chinese_words(run[1])), initial=run.start()))
         else:
             spans.append(run.span())
     return spans

@@ -11,7 +11,6 @@ from nre.summary import Estimate
 
 # From 0.5 outwards, so that of equally good thresholds the least extreme wins. The last gives hits only.
 THRESHOLDS = np.append(expit(sorted(np.arange(-3.5, 9, 0.05), key=abs)), 1.5)
-LEAST_GAIN = 0.005
 USUAL_PRECISION = 0.9
 MOST_GAIN = 2.0
 
@@ -56,7 +55,8 @@ def calibrate(
     is_reached = allowed.any()
     # Out of reach, the best is the highest precision that the labels bear out.
     worth = np.where(allowed, worth, -1) if is_reached else beta.ppf(0.2, right + 1, given - right + 1)
-    worth[0] += LEAST_GAIN
+    # Where the labels cannot tell, a student that is sure of itself may overrule a hit.
+    worth[1] += 1e-9
     option, place = np.unravel_index(worth.argmax(), worth.shape)
 
     chosen = options[option] >= THRESHOLDS[place]

@@ -79,14 +79,15 @@ class Corpus:
         return np.where(self.labelled[:, None], self.truth, self.signals.truths["exact"])
 
     def hit_trust(self) -> np.ndarray:
-        """[texts]: the likely precision of the best rule that fires, judged by the labelled texts."""
+        """[texts]: 1 if the best rule that fires seems 90% right on the labelled texts, down to 0 at 60%."""
         right, fired = np.zeros((2, len(self.matcher.rules)))
         for row, label, rule in self.signals.fired():
             fired[rule] += self.labelled[row]
             right[rule] += self.truth[row, label]
         overall = (right.sum() + 9.5) / (fired.sum() + 10)
         precision = (right + 3 * overall) / (fired + 3)
-        return np.array([precision[firing.fired].max(initial=0) for firing in self.signals.firings])
+        best = np.array([precision[firing.fired].max(initial=0) for firing in self.signals.firings])
+        return ((best - 0.6) / 0.3).clip(0, 1)
 
 
 def _sample(matcher: Matcher, texts: list[str], count: int, rng: np.random.Generator) -> list[str]:

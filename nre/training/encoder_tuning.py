@@ -82,7 +82,7 @@ class EncoderTuner:
         turns = np.arange(len(places)) - np.repeat(counts.cumsum() - counts, counts)
         places = places[np.argsort((turns + rng.random(len(places))) / counts[places])]
         batches = []
-        for group in np.array_split(places, len(places) // (8 * size) + 1):
+        for group in np.array_split(places, len(places) // (16 * size) + 1):
             cut = np.array_split(group[np.argsort(lengths[group], kind="stable")], max(len(group) // size, 1))
             batches += [cut[index] for index in rng.permutation(len(cut))]
         return batches

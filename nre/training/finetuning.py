@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -92,7 +93,11 @@ class FineTuner:
         find = modules.find
         weights = [find.weights, modules.ordered.weights]
         anchors = [anchor.find.weights.detach(), anchor.ordered.weights.detach()]
-        learned = {"params": [find.window_keys, find.phrase_queries], "lr": rate / 3, "weight_decay": 0.1}
+        learned: dict[str, Any] = {
+            "params": [find.window_keys, find.phrase_queries],
+            "lr": rate / 3,
+            "weight_decay": 0.1,
+        }
         optimizer = torch.optim.AdamW([{"params": weights}, learned], lr=rate, weight_decay=0)
         best, best_weights, waited = self.score(modules), copy.deepcopy(modules.state_dict()), 0
         for _ in range(checks):

@@ -17,16 +17,15 @@ from nre.training.pretraining import pretrain_modules
 from nre.training.stages import Result, Work
 from nre.training.workspace import Workspace, chunks
 
-PRETRAINING_CHARACTERS = 60_000
+PRETRAINING_CHARACTERS = 30_000
+CHARACTERS_BESIDE_STUDENT = 200_000
 LABELS_TRIED = 3
 TRAINING_FLOOR = -12.0
 TEXTS_BESIDE_STUDENT, TEXTS_ALONE = 1000, 5000
 
 
 def pretrain(work: Workspace, rng: np.random.Generator) -> Work[Result]:
-    network, rows = work.network, rng.permutation(work.rows)
-    lengths = np.array([len(work.corpus.texts[row]) for row in rows])
-    rows = rows[: max(np.searchsorted(lengths.cumsum(), PRETRAINING_CHARACTERS), 2)]
+    network, rows = work.network, _first_characters(work, rng.permutation(work.rows), PRETRAINING_CHARACTERS)
     words = [
         word for row in rows for word in words_of(network.encoder.markers.lift(work.corpus.texts[row])[0])
     ]
@@ -44,9 +43,10 @@ def finetune_beside_student(work: Workspace, scores: np.ndarray, rng: np.random.
     The result holds the copies' weights, and each stage's held-out score.
     """
     corpus, general = work.corpus, work.network.general
-    rows = _known_rows(work, rng)[:TEXTS_BESIDE_STUDENT]
+    rows = _first_characters(work, _known_rows(work, rng)[:TEXTS_BESIDE_STUDENT], CHARACTERS_BESIDE_STUDENT)
     episodes = yield from _episodes(work, general, rows, scores, None)
-    result, progress = {}, []
+    result: Result = {}
+    progress = []
     for half in (0, 1):
         modules = copy.deepcopy(general)
         others = np.flatnonzero(rows % 2 != half)
@@ -104,6 +104,11 @@ def soft_signals(
         for kind in ("soft", "contrary"):
             signals.truths[kind][places] = own.truths[kind]
         yield places[-1] / len(rows)
+
+
+def _first_characters(work: Workspace, rows: np.ndarray, count: int) -> np.ndarray:
+    """The first rows, as far as they hold about `count` characters."""
+    return rows[: max(np.cumsum([len(work.corpus.texts[row]) for row in rows]).searchsorted(count), 10)]
 
 
 def _known_rows(work: Workspace, rng: np.random.Generator) -> np.ndarray:

@@ -14,6 +14,7 @@ from nre.model import Model
 from nre.modules.matcher import Matcher
 from nre.modules.network import Network, choose_device
 from nre.modules.pretrained import default_encoder, fetch_encoder
+from nre.modules.threads import small_matrices
 from nre.records import LabelledText
 from nre.rules import Rule
 from nre.summary import Summary
@@ -33,6 +34,7 @@ LEAST_EXAMPLES = 15
 GAIN_SAMPLE = 1500
 
 
+@small_matrices()
 def fit_model(
     rules: Sequence[Rule],
     texts: Sequence[str],
@@ -46,7 +48,7 @@ def fit_model(
     options = options or FitOptions()
     keys = [(rule.label, rule.source) for rule in rules]
     stages = Stages((keys, texts, labelled, options), options.seed, checkpoints, progress=progress)
-    corpus, network = _prepare(Matcher(rules), texts, labelled, options, stages)
+    corpus, network = prepare(Matcher(rules), texts, labelled, options, stages)
     summary = Summary(
         len(corpus.texts), int(corpus.labelled.sum()), int(corpus.signals.hits.any(1).sum()), 1.0
     )
@@ -90,7 +92,7 @@ def fit_model(
     return Model(rules, learned, replace(summary, gain=gain, estimate=calibration.estimate, notes=notes))
 
 
-def _prepare(
+def prepare(
     matcher: Matcher,
     texts: Sequence[str],
     labelled: Sequence[LabelledText],

@@ -13,8 +13,10 @@ from nre.training import module_stages, student_stages
 from nre.training.lessons import hits_and_labels, teacher_targets
 from nre.training.module_stages import half_modules, soft_signals
 from nre.training.stages import Result, Work
-from nre.training.teacher_fitting import prior_teacher
+from nre.training.teacher_fitting import first_teacher, prior_teacher
 from nre.training.workspace import Workspace
+
+DOUBT = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,22 +37,31 @@ def with_student(work: Workspace) -> Trained:
     for name in ("ngrams", "encoder"):
         if name in first:
             pool.add_view(name, first[name])
-    teacher = prior_teacher(pool)
+    teacher = first_teacher(pool, corpus.hit_trust())
     opinion, tuning = teacher.student_logits(pool), {}
     if has_modules:
         _pretrain(work)
         finetune = partial(module_stages.finetune_beside_student, work, opinion)
         tuning = stages.run("Fine-tuning the modules", finetune, network.tuned)
 
-    def teach(_: np.random.Generator) -> Work[Result]:
+    def match_pool(_: np.random.Generator) -> Work[Result]:
         if has_modules:
             # A soft match moves a verdict by little, so a student that is far from doubt is not asked again.
-            wanted = open_to_student(opinion, pool) & ~corpus.labelled[:, None] & (opinion < 3)
+            wanted = open_to_student(opinion, pool) & ~corpus.labelled[:, None] & (np.abs(opinion) < DOUBT)
             yield from soft_signals(work, network.tuned, work.rows, pool, wanted)
-        return {"targets": teacher_targets(corpus, teacher.logits(pool))}
+        return {kind: pool.truths[kind] for kind in ("soft", "contrary")}
 
-    targets = stages.run("Teacher", teach)["targets"]
-    ngrams = stages.run("N-gram student", lambda _: student_stages.finish_ngrams(work, targets))
+    pool.truths |= stages.run("Soft matches", match_pool)
+    targets = teacher_targets(corpus, teacher.logits(pool))
+
+    def targets_without(left_out: np.ndarray) -> np.ndarray:
+        """Where the n-grams teach alone, it is cheap to keep a fold's labels from the teacher too."""
+        if work.tuner or corpus.labelled.all() or not len(left_out):
+            return targets
+        pool.add_view("ngrams", student_stages.first_ngrams(work, left_out))
+        return teacher_targets(corpus, teacher.logits(pool))
+
+    ngrams = stages.run("N-gram student", lambda _: student_stages.finish_ngrams(work, targets_without))
     signals = corpus.signals.select(rows)
     signals.add_view("ngrams", ngrams["scores"])
     if work.tuner and not work.options.fast:

@@ -1,5 +1,6 @@
 """Running rules over a batch of texts, as a gymnasium environment."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -8,7 +9,7 @@ from gymnasium import spaces
 
 from nre.training.episodes import Episodes
 
-Observation = dict[str, np.ndarray]
+Observation = Mapping[str, np.ndarray]
 
 
 class RuleEnv(gymnasium.Env[Observation, np.ndarray]):

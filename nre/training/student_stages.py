@@ -1,5 +1,7 @@
 """The student's three rounds: from hits and labels, from the teacher, and a last pass on what is known."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -14,13 +16,18 @@ GENTLENESS = 2.5
 NOBODY = np.zeros(0, dtype=int)
 
 
+def first_ngrams(work: Workspace, without: np.ndarray) -> np.ndarray:
+    """Scores for all texts, from the hits and labels but for the rows in `without`."""
+    corpus = work.corpus
+    doubtful = corpus.signals.hits.any(1) & ~corpus.labelled & (corpus.hit_trust() == 0)
+    lesson = all_texts(corpus, corpus.known, np.append(np.flatnonzero(doubtful), without))
+    view = fit_ngrams(work.table, work.matrix, lesson, from_hits=True)
+    return work.matrix @ view.weights + view.bias
+
+
 def first_round(work: Workspace, rng: np.random.Generator) -> Work[Result]:
     """Each view's scores for all texts."""
-    corpus = work.corpus
-    lesson = all_texts(corpus, corpus.known, NOBODY)
-    scores = {
-        "ngrams": work.ngram_scores(fit_ngrams(work.table, work.matrix, lesson, from_hits=True), work.rows)
-    }
+    corpus, scores = work.corpus, {"ngrams": first_ngrams(work, NOBODY)}
     # With nearly every text labelled, there is nobody for a first encoder to teach.
     if work.tuner and corpus.labelled.mean() < 0.8:
         yield from part(work.tuner.learn(hits_and_labels(corpus, scores["ngrams"], NOBODY), rng), 0, 0.7)
@@ -54,14 +61,16 @@ def finish_encoder(work: Workspace, targets: np.ndarray, rng: np.random.Generato
     return {"scores": scores}
 
 
-def finish_ngrams(work: Workspace, targets: np.ndarray) -> Work[Result]:
+def finish_ngrams(work: Workspace, targets_without: Callable[[np.ndarray], np.ndarray]) -> Work[Result]:
     """The final view's weights, and cross-fitted scores of the calibrating texts."""
     rows = work.corpus.calibrating
-    scores = np.zeros((len(rows), targets.shape[1]), dtype=np.float32)
+    scores = np.zeros_like(work.corpus.truth[rows])
     for fold in range(NGRAM_FOLDS):
         left_out = rows[fold::NGRAM_FOLDS]
-        view = fit_ngrams(work.table, work.matrix, all_texts(work.corpus, targets, left_out))
+        view = fit_ngrams(
+            work.table, work.matrix, all_texts(work.corpus, targets_without(left_out), left_out)
+        )
         scores[fold::NGRAM_FOLDS] = work.ngram_scores(view, left_out)
         yield (fold + 1) / (NGRAM_FOLDS + 1)
-    view = fit_ngrams(work.table, work.matrix, all_texts(work.corpus, targets, NOBODY))
+    view = fit_ngrams(work.table, work.matrix, all_texts(work.corpus, targets_without(NOBODY), NOBODY))
     return {"scores": scores, "weights": view.weights, "bias": view.bias}

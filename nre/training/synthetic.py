@@ -18,6 +18,7 @@ Sample = tuple[np.ndarray, bool]
 NEIGHBOURS = 4
 VOCABULARY = 2000
 OTHER_TEXTS = 4
+POLES = 100
 _RESEMBLANCE = np.array(list(FEATURES.values())[:6], dtype=np.float32)
 
 
@@ -33,10 +34,11 @@ class FindSamples:
         self.look_up, self.rng = look_up, rng
         counts = Counter(word for reading in self.readings for word in _words(reading) if word.isalpha())
         is_chinese = 2 * sum(bool(HAN.match(word)) for word in counts) > len(counts)
-        self.related = [w for pole in pole_words() for w in pole if bool(HAN.match(w)) == is_chinese]
-        # The lexicon's words give even a tiny corpus near neighbours.
-        extra = rng.sample(self.related, max(min(len(self.related), 1000 - len(counts)), 0))
-        self.vocabulary = list(dict.fromkeys([word for word, _ in counts.most_common(VOCABULARY)] + extra))
+        poles = [pole for pole, words in enumerate(pole_words()) if bool(HAN.match(words[0])) == is_chinese]
+        self.poles = rng.sample(poles, POLES)
+        # The lexicon's words also give a tiny corpus some near neighbours.
+        related = [word for pole in self.poles for word in pole_words()[pole] + pole_words()[pole ^ 1]]
+        self.vocabulary = list(dict.fromkeys([word for word, _ in counts.most_common(VOCABULARY)] + related))
         self.vectors = look_up(self.vocabulary)
 
     def draw(self, count: int) -> Iterator[Sample]:
@@ -73,8 +75,8 @@ class FindSamples:
             if not all(word in other.text.lower() for word in words):
                 yield sample(words, False, text=other)
 
-        word = rng.choice(self.related)
-        pole = poles_of(word)[0]
+        pole = rng.choice(self.poles)
+        word = rng.choice(pole_words()[pole])
         for side in (0, 1):
             said = swapped(rng.choice(pole_words()[pole ^ side]))
             yield sample(swapped(word), not side, text=self._reading_of(said), flip=negated)

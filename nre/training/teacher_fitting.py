@@ -1,5 +1,7 @@
 """Fitting the teacher's weights, and each rule's confidence, to labelled texts."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import optimize, sparse, special
 
@@ -27,6 +29,25 @@ def _priors(signals: Signals) -> dict[str, tuple[float, float]]:
 def prior_teacher(signals: Signals) -> Teacher:
     weights = {name: mean for name, (mean, _) in _priors(signals).items()}
     return Teacher(weights, np.zeros(signals.vetoed.shape[1]), np.zeros(len(signals.rule_columns)))
+
+
+def first_teacher(signals: Signals, hit_trust: np.ndarray) -> Teacher:
+    """The teacher for distillation, when every labelled text has been trained on and none can judge it.
+
+    A rule is as confident as the student agrees with it. The first n-gram view only echoes the hits, so
+    beside an encoder it counts as far as the labels bear the hits out.
+    """
+    prior = prior_teacher(signals)
+    trust = hit_trust[signals.hits.any(1)].mean() if signals.hits.any() else 1.0
+    echoes = ("rival_rule", "ngrams", "rival_ngrams") if "encoder" in signals.views else ("rival_rule",)
+    weights = prior.weights | {name: prior.weights[name] * trust for name in echoes} | {"exact": 0.0}
+    opinion = special.expit(replace(prior, weights=weights).student_logits(signals))
+    agreed, fired = np.zeros((2, len(signals.rule_columns)))
+    for row, label, rule in signals.fired():
+        agreed[rule] += opinion[row, label]
+        fired[rule] += 1
+    confidences = special.logit((agreed + 1 + 1.8 * trust) / (fired + 3))
+    return Teacher(weights, prior.label_bias, (2 * confidences).clip(0, RULE_PRIORS["exact"][0]))
 
 
 def fit_teacher(signals: Signals, truth: np.ndarray) -> Teacher:

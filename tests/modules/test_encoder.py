@@ -1,0 +1,70 @@
+import pytest
+import torch
+import transformers
+
+from nre.errors import NreError
+from nre.modules.encoder import WINDOW, _in_windows
+from nre.modules.network import choose_device
+from nre.modules.pretrained import ENGLISH, MULTILINGUAL, default_encoder, fetch_encoder
+from nre.text.markers import Markers
+
+TEXTS = ["the storm caused a flood", "rain", "the letter was put inside the old box by the door"]
+
+
+def states_of(encoder, texts):
+    tokens = encoder.tokenize(texts)
+    return encoder.read_top(tokens, encoder.read_trunk(tokens))
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        transformers.BertConfig(
+            hidden_size=16, num_hidden_layers=6, num_attention_heads=2, intermediate_size=8
+        ),
+        transformers.RobertaConfig(
+            hidden_size=16, num_hidden_layers=2, num_attention_heads=2, pad_token_id=0
+        ),
+        transformers.DistilBertConfig(dim=16, n_layers=5, n_heads=2, hidden_dim=8),
+    ],
+    ids=lambda config: config.model_type,
+)
+def test_a_padded_batch_gives_the_transformers_own_states(config, tiny_encoder, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
+    reference = transformers.AutoModel.from_config(config).eval()
+    for part in (tokenizer, reference):
+        part.save_pretrained(tmp_path)
+    encoder = fetch_encoder(str(tmp_path), TEXTS, Markers())
+    for text, states in zip(TEXTS, states_of(encoder, TEXTS), strict=True):
+        expected = reference(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state[0]
+        torch.testing.assert_close(states, expected, atol=1e-4, rtol=0)
+
+
+def test_windows_give_back_every_position_once():
+    lengths = [2, 3, WINDOW + 2, WINDOW + 3, 190, 191, 284, 5000]
+    sequences = [torch.arange(length) for length in lengths]
+    for joined, sequence in zip(_in_windows(sequences, lambda x, _: x), sequences, strict=True):
+        assert torch.equal(joined, sequence)
+
+
+def test_a_long_text_is_read_to_its_end(tiny_encoder):
+    encoder = fetch_encoder(tiny_encoder, TEXTS, Markers())
+    storm, flood = states_of(encoder, ["the " * 2000 + "storm", "the " * 2000 + "flood"])
+    assert len(storm) == 2003
+    assert not torch.allclose(storm[-2], flood[-2], atol=1e-3)
+
+
+def test_the_language_chooses_the_encoder():
+    assert default_encoder(TEXTS) == ENGLISH
+    assert default_encoder(["张某入室盗窃 iPhone"]) == MULTILINGUAL
+    assert default_encoder(["el precio del pan sube cada semana"]) == MULTILINGUAL
+
+
+def test_an_encoder_that_does_not_load_names_the_remedy(tmp_path):
+    with pytest.raises(NreError, match="--encoder"):
+        fetch_encoder(str(tmp_path), TEXTS, Markers())
+
+
+def test_an_unknown_device():
+    with pytest.raises(NreError, match="abacus"):
+        choose_device("abacus")

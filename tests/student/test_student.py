@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from nre.arguments import as_rules
+from nre.modules.matcher import Matcher
+from nre.student.ngrams import LEAST_TEXTS, NgramTable, ngrams_of
+from nre.student.teacher import Signals, Teacher
+from nre.student.views import NgramView
+from nre.text.markers import Markers
+
+
+@pytest.fixture(scope="module")
+def texts(example):
+    return [ngrams_of(row["text"], Markers()) for row in example("crime", "texts.csv")]
+
+
+def test_the_table_is_tf_idf(texts):
+    ours = NgramTable.count(texts).matrix([text.hashes for text in texts])
+    reference = TfidfVectorizer(
+        analyzer=lambda x: x.hashes.ravel().tolist(), min_df=LEAST_TEXTS, sublinear_tf=True
+    )
+    np.testing.assert_allclose(ours.toarray()[:, :-1], reference.fit_transform(texts).toarray(), atol=1e-5)
+
+
+def test_contributions_add_up_to_the_score(texts):
+    table = NgramTable.count(texts)
+    view = NgramView(table, np.random.default_rng(0).normal(size=(len(table.hashes), 2)), np.zeros(2))
+    for text in texts[:20]:
+        total = view.contributions(text, 1).sum()
+        assert total == pytest.approx(view.scores([text], [[(0, 999)]])[0, 1], abs=1e-4)
+
+
+def test_the_teacher_in_closed_form():
+    matcher = Matcher(as_rules([("a", "x@@y"), ("a", "z"), ("b", "w")]))
+    signals = Signals.of_rules(matcher, ["", "x", "x y", "x y z"], single_label=True)
+    signals.add_view("encoder", np.full((4, 2), -1, dtype=np.float32))
+    signals.truths["soft"][0, 0], signals.truths["contrary"][0, 1] = 0.5, 0.25
+    weights = {"encoder": 1.0, "exact": 3.0, "soft": 4.0, "contrary": 8.0, "rival_rule": 0.5}
+    logits = Teacher(weights, np.zeros(2), np.array([0, 1.5, 0])).logits(signals)
+    np.testing.assert_allclose(logits, [[1, -3], [2, -1.5], [-np.inf, -1], [3.5, -1.5]])

@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import nre
+from nre.records import LabelledText
+from nre.review.metrics import micro_counts
+from nre.training import pipeline, student_stages
+from nre.training.options import FitOptions
+
+CRIME_RULES = Path(__file__).parents[2] / "data" / "crime" / "rules.tsv"
+
+
+def counts(predictions, rows, labels):
+    return micro_counts([x.labels for x in predictions], [row["labels"].split(";") for row in rows], labels)
+
+
+@pytest.fixture(scope="module")
+def texts(example):
+    return [row["text"] for row in example("crime", "texts.csv")]
+
+
+def test_an_interrupted_fit_resumes_to_the_same_model(
+    chinese_model, example, tiny_encoder, tmp_path, monkeypatch, capsys
+):
+    rows = example("crime", "labelled.csv")
+    labelled = [LabelledText(row["text"], tuple(row["labels"].strip("-").split(";"))) for row in rows]
+    texts = [row["text"] for row in example("crime", "texts.csv") + rows]
+    inputs = chinese_model.rules, texts, labelled, FitOptions(encoder=tiny_encoder)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(student_stages, "finish_encoder", interrupt)
+        pipeline.fit_model(*inputs, checkpoints=tmp_path)
+    resumed = pipeline.fit_model(*inputs, checkpoints=tmp_path, progress=True)
+    assert "Distillation: resumed" in capsys.readouterr().err
+    np.testing.assert_array_equal(resumed.scores(texts), chinese_model.scores(texts))
+
+
+def test_without_labels_every_hit_stays_and_the_summary_says_estimate(fit, example):
+    model = fit("crime", labelled=False, fast=True)
+    texts = [row["text"] for row in example("crime", "new.csv")]
+    for ours, theirs in zip(model.predict(texts), nre.match(CRIME_RULES, texts), strict=True):
+        assert set(ours.labels) >= set(theirs.labels)
+    assert "estimate" in str(model.summary)
+
+
+def test_a_fast_model_has_no_transformer_and_gains_recall(fit, example):
+    model, rows = fit("crime", fast=True), example("crime", "new.csv")
+    texts = [row["text"] for row in rows]
+    assert "network" not in model.to_files()[1]
+    ours, theirs = (
+        counts(x, rows, model.labels) for x in (model.predict(texts), nre.match(CRIME_RULES, texts))
+    )
+    assert ours.recall > theirs.recall + 0.1 and ours.precision > 0.85
+
+
+def test_the_modules_alone_give_no_learned_label(fit, example):
+    model = fit("relations", single_label=True, student="none", precision=0.7)
+    found = model.predict([row["text"] for row in example("relations", "new.csv")])
+    assert {item.kind for prediction in found for item in prediction.evidence} == {"exact", "soft"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "count"), [(CRIME_RULES, 20), ([("入室盗窃", "入室")], 240), ([("走私", "从不出现")], 240)]
+)
+def test_too_little_to_learn_from_gives_the_regexes_labels(rules, count, texts, tiny_encoder, tmp_path):
+    nre.fit(rules, texts[:count], encoder=tiny_encoder).save(tmp_path)
+    assert nre.load(tmp_path).predict(texts) == nre.match(rules, texts)
+
+
+def test_a_label_with_three_hits_keeps_its_hits(example, tiny_encoder):
+    rows = example("crime", "texts.csv") + example("crime", "labelled.csv")
+    rules = [(rule.label, rule.source) for rule in nre.read_rules(CRIME_RULES)] + [("走私", "走私")]
+    texts = [row["text"] for row in rows] + [f"{name}走私香烟。" for name in ("张某", "李某", "王某")]
+    model = nre.fit(
+        rules, texts, [row.get("labels") for row in rows] + [None] * 3, encoder=tiny_encoder, fast=True
+    )
+    assert "走私" in model.predict(["有人夜间在码头走私冻肉。"])[0].labels
+
+
+def test_a_large_corpus_is_sampled_and_the_summary_says_so(texts, tiny_encoder, monkeypatch):
+    monkeypatch.setattr(pipeline, "MOST_TEXTS", 100)
+    summary = nre.fit(CRIME_RULES, texts, encoder=tiny_encoder, fast=True).summary
+    assert summary.texts < 240 and "sample of the 240" in str(summary)
+
+
+def test_a_model_holds_no_rare_string(texts, tiny_encoder):
+    def saved(secret):
+        model = nre.fit(CRIME_RULES, [*texts, *[f"{secret}入室盗窃。"] * 5], encoder=tiny_encoder, fast=True)
+        documents, arrays = model.to_files()
+        assert secret[:2] not in str(documents)
+        return arrays["ngrams"]["hashes"]
+
+    np.testing.assert_array_equal(saved("欧阳翀燊13912345678"), saved("司徒赟犇18800001111"))
+
+
+@pytest.mark.parametrize(
+    "options", [{"precision": 94}, {"neural": "PX"}, {"student": "big"}, {"fast": True, "student": "none"}]
+)
+def test_impossible_options(options):
+    with pytest.raises(nre.NreError):
+        FitOptions(**options)
