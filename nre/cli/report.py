@@ -48,36 +48,38 @@ def run(args: Namespace) -> int:
 
     from nre.model import Model
     from nre.review.report.cases import join_labels, make_cases
-    from nre.review.report.curve import precision_recall
+    from nre.review.report.curve import Recorder
     from nre.review.report.page import render
 
     model = Model.load(args.model, device=args.device)
     if args.rules:
         model = model.with_rules(read_rules(args.rules, args.encoding))
-    labelled, labelled_batches = _true_labels(args, model.labels, batches[0])
+    labelled, labelled_batches = _true_labels(args, model.labels, batches)
     joined = list(join_labels(batches, labelled, labelled_batches))
-    making = make_cases(model.matcher, model.predict, joined, single_label=model.single_label)
+    recorder = Recorder(model, labelled)
+    making = make_cases(model.matcher, recorder.predict, joined, single_label=model.single_label)
     total = sum(len(truths) for _, truths in joined)
     cases = list(tqdm(making, total=total, unit=" rows", delay=0.5, disable=None))
-    curve = precision_recall(model, labelled)
     title = Path(args.texts).name if Path(args.texts).is_dir() else Path(batches[0].origin).name
     with atomic_file(args.output) as file:
-        file.writelines(render(title, model.rules, cases, curve, model.summary))
+        file.writelines(render(title, model.rules, cases, recorder.curve(), model.summary))
     return 0
 
 
 def _true_labels(
-    args: Namespace, labels: Sequence[str], first: "Batch"
+    args: Namespace, labels: Sequence[str], batches: "list[Batch]"
 ) -> "tuple[list[LabelledText], list[Batch]]":
     from nre.data.texts import labelled_batches
 
     reading = {"text_column": args.text_column, "label_column": args.label_column, "encoding": args.encoding}
     if args.labels is not None:
         return labelled_batches(args.labels, labels, **reading)
+    if not args.label_column and all(row.keys() == {x.text_column} for x in batches for row in x.rows):
+        return [], []
     try:
         if not Path(args.texts).is_file() and not Path(args.texts).is_dir():
             raise NreError("Labels are not read from a pipe. Name their file with --labels.")
-        if "evidence" in first.rows[0] and not args.label_column:
+        if "evidence" in batches[0].rows[0] and not args.label_column:
             raise NreError(f"The labels in {args.texts} are predictions. Name true ones with --label-column.")
         return labelled_batches(args.texts, labels, **reading)
     except NreError as error:

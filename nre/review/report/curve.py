@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from nre.decision import contenders, held_hits
+from nre.evidence import evidence_for
 from nre.model import Model
-from nre.records import LabelledText
-from nre.student.teacher import Signals
+from nre.records import LabelledText, Prediction
 
 STEPS = 200
 
@@ -20,27 +19,44 @@ class Point(NamedTuple):
     precision: float
 
 
-def precision_recall(model: Model, labelled: Sequence[LabelledText]) -> list[Point]:
-    """From the highest threshold down, the model's own among them. Empty if there is nothing to draw."""
-    labelled = [item for item in labelled if item.random]
-    truth = np.array([[label in item.labels for label in model.labels] for item in labelled], dtype=bool)
-    if model.engine is None or not truth.any():
-        return []
-    texts = [item.text for item in labelled]
-    signals = Signals.of_rules(model.matcher, texts, single_label=model.single_label)
-    held = held_hits(signals, model.engine.held_rules)
-    scores = contenders(logit(model.scores(texts)), held, single_label=model.single_label)
-    scores[[not text for text in texts]] = -1
+class Recorder:
+    """Predicts as the model does and keeps the scores that the curve needs, so that it runs only once."""
 
+    def __init__(self, model: Model, labelled: Sequence[LabelledText]) -> None:
+        self.model, self.labelled = model, [item for item in labelled if item.random]
+        self.scores = dict.fromkeys((item.text for item in self.labelled), np.full(len(model.labels), -1.0))
+
+    def predict(self, texts: list[str]) -> list[Prediction]:
+        if (engine := self.model.engine) is None:
+            return self.model.predict(texts)
+        predictions = []
+        for verdicts in self.model.verdicts(texts):
+            held = held_hits(verdicts.signals, engine.held_rules)
+            scores = contenders(verdicts.logits, held, single_label=self.model.single_label)
+            for row, text in enumerate(verdicts.texts):
+                evidence = evidence_for(engine, verdicts, row, text)
+                predictions.append(Prediction([item.label for item in evidence], evidence))
+                if text in self.scores:
+                    self.scores[text] = scores[row].copy()
+        return predictions
+
+    def curve(self) -> list[Point]:
+        """From the highest threshold down, the model's own among them. Empty if there is nothing to draw."""
+        truth = np.array([[label in item.labels for label in self.model.labels] for item in self.labelled])
+        scores = np.array([self.scores[item.text] for item in self.labelled])
+        return _points(scores, truth, self.model.threshold) if truth.any() else []
+
+
+def _points(scores: np.ndarray, truth: np.ndarray, threshold: float) -> list[Point]:
     order = np.argsort(-scores, axis=None)[: (scores >= 0).sum()]
     ranked, right = scores.ravel()[order], truth.ravel()[order].cumsum()
     # Even steps of recall, and the last wrong label before each, since precision falls in between.
     steps = right.searchsorted(np.linspace(1, truth.sum(), STEPS).round())
     places = np.union1d(steps, steps - 1)
-    thresholds = np.union1d(ranked[places[(places >= 0) & (places < len(ranked))]], [model.threshold])[::-1]
+    thresholds = np.union1d(ranked[places[(places >= 0) & (places < len(ranked))]], [threshold])[::-1]
     given = (-ranked).searchsorted(-thresholds, side="right")
     return [
-        Point(float(threshold), float(right[count - 1] / truth.sum()), float(right[count - 1] / count))
-        for threshold, count in zip(thresholds, given, strict=True)
+        Point(float(level), float(right[count - 1] / truth.sum()), float(right[count - 1] / count))
+        for level, count in zip(thresholds, given, strict=True)
         if count
     ]

@@ -29,6 +29,7 @@ def render(
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
     labels = list(dict.fromkeys(rule.label for rule in rules))
+    counts = figures.count_texts(cases, labels)
     parts = environment.from_string(template).generate(
         title=title,
         version=__version__,
@@ -41,7 +42,8 @@ def render(
         labels=labels,
         labelled=sum(case.truth is not None for case in cases),
         comparison=figures.score(cases, labels),
-        counts=figures.count_texts(cases, labels),
+        counts=counts,
+        most=max(counts[label][who] for label in labels for who in ("regex", "model")),
         kinds=figures.by_kind(cases),
         rules=figures.by_rule(cases, rules),
         sources={rule.line: rule.source for rule in rules},

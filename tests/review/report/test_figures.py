@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import nre
 from nre.arguments import as_rules
 from nre.data.texts import Batch, read_labelled
 from nre.modules.matcher import Matcher
@@ -14,7 +15,7 @@ from nre.review.comparison import compare
 from nre.review.metrics import micro_counts
 from nre.review.report import figures
 from nre.review.report.cases import join_labels, make_cases
-from nre.review.report.curve import precision_recall
+from nre.review.report.curve import Recorder
 
 DATA = Path(__file__).parents[3] / "data"
 PAIRS = [("A", "ab"), ("A", "a.c@@d"), ("B", "cd"), ("B", "z")]
@@ -75,6 +76,13 @@ def test_scores_are_those_of_eval_without_the_hard_texts(cases):
         )
 
 
+def test_a_model_that_only_has_its_regexes_has_no_curve(tiny_encoder):
+    bare = nre.fit(PAIRS, ["ab"], encoder=tiny_encoder)
+    recorder = Recorder(bare, [LabelledText("ab", ("A",))])
+    assert recorder.predict(["ab"]) == MATCHER.predict(["ab"])
+    assert recorder.curve() == []
+
+
 def test_each_true_label_joins_one_row():
     labelled = [LabelledText("x", ("A",)), LabelledText("new", ()), LabelledText("x", ("B",))]
     joined = join_labels([batch(["x", "y", "x", "x"])], labelled, [batch(["x", "new", "x"], "labels.csv")])
@@ -91,7 +99,9 @@ def test_the_curve_passes_through_what_the_model_does(request, fixture, example)
     texts = [item.text for item in labelled]
     predictions = model.predict(texts)
     counts = micro_counts([x.labels for x in predictions], [x.labels for x in labelled], model.labels)
-    curve = precision_recall(model, [*labelled, LabelledText("hard", (model.labels[0],), random=False)])
+    recorder = Recorder(model, [*labelled, LabelledText("hard", (model.labels[0],), random=False)])
+    assert recorder.predict(texts) == predictions
+    curve = recorder.curve()
     assert (model.threshold, counts.recall, counts.precision) in curve
     assert (np.diff([point.recall for point in curve]) >= 0).all()
     assert curve[0].recall < curve[-1].recall

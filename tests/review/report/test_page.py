@@ -2,10 +2,8 @@
 
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -16,12 +14,9 @@ from nre.records import LabelledText
 from nre.review.report.cases import make_cases
 from nre.review.report.page import render
 from nre.summary import Summary
+from scripts.speed_report import drive
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-)
 MARKUP = '<e1>x</e1> <!--<script></script><script>document.title = "ran"</script> &amp; {{ 1 }} "q"'
 LABEL = "<b>盗窃</b> \"'"
 LONG = "前" * 500 + "盗得" + "后" * 500
@@ -71,13 +66,8 @@ def seen(tmp_path_factory):
     model = Matcher(as_rules([(LABEL, "盗得"), ("Markup", "<e1>x</e1>")]))
     cases = list(make_cases(Matcher(RULES), model.predict, [(batch, truths)], single_label=False))
     (folder / "report.html").write_bytes(b"".join(render("</title>", RULES, cases, [], Summary(1, 1, 1, 1))))
-    (folder / "driver.html").write_text(DRIVER, encoding="utf-8")
-    command = [CHROMIUM, *FLAGS.split(), f"--user-data-dir={folder / 'profile'}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--no-sandbox")
-    shown = subprocess.run([*command, (folder / "driver.html").as_uri()], capture_output=True, timeout=120)
-    found = re.search("<pre>(.*)</pre>", shown.stdout.decode())
-    assert found, shown.stderr.decode()
+    found = re.search("<pre>(.*)</pre>", drive(CHROMIUM, folder, DRIVER))
+    assert found, "The driver's script failed."
     return json.loads(html.unescape(found[1]))
 
 
