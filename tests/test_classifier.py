@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
@@ -79,6 +80,19 @@ def test_codes_come_back_as_codes(fits, relations):
     by_code = RuleClassifier(RELATIONS, label_names=names).fit(relations["text"], codes)
     assert fits[0] == fits[1]
     assert names[by_code.predict(relations["text"])].tolist() == by_name.predict(relations["text"]).tolist()
+
+
+def test_meta_estimators_that_encode_the_classes(fits, relations):
+    texts, true = relations["text"], relations["labels"]
+    expected = RuleClassifier(RELATIONS).fit(texts, true).predict_proba(texts)
+    named = RuleClassifier(RELATIONS, label_names=np.unique(true))
+    voting = VotingClassifier([("rules", named)], voting="soft").fit(texts, true)
+    stacking = StackingClassifier([("rules", named)], cv=2).fit(texts, true)
+    assert np.allclose(voting.predict_proba(texts), expected)
+    assert np.allclose(stacking.transform(texts), expected)
+    assert np.allclose(
+        cross_val_predict(named, texts, true, cv=2, method="predict_proba"), expected, atol=1e-4
+    )
 
 
 def test_several_labels_as_cells_lists_or_indicators(fits, chinese_model):
