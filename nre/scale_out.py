@@ -78,7 +78,7 @@ def _connect(address: str, files: int, has_model: bool) -> Iterator[Any]:
         from distributed import Client
         from distributed.system import MEMORY_LIMIT
     except ImportError:
-        raise NreError("--dask needs Dask: pip install 'neural-rule-engine[dask]'") from None
+        raise NreError("--dask needs Dask: pip install 'dask[distributed]'") from None
 
     with ExitStack() as stack:
         target: Any = address

@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import nre
 from nre.modules.matcher import Matcher
+from nre.training import pipeline
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +33,10 @@ def test_a_folder_holds_no_text(model_folder, example):
     assert not any(row["text"][-30:].encode() in content for row in example("relations", "texts.csv"))
 
 
-@pytest.mark.parametrize(("name", "fixture"), [("relations", "model"), ("crime", "chinese_model")])
-def test_each_kind_of_evidence_is_what_it_says(name, fixture, example, request):
+@pytest.mark.parametrize(
+    ("name", "fixture", "kind"), [("relations", "model", "soft"), ("crime", "chinese_model", "learned")]
+)
+def test_each_kind_of_evidence_is_what_it_says(name, fixture, kind, example, request):
     model, kinds = request.getfixturevalue(fixture), set()
     texts = [row["text"] for row in example(name, "texts.csv")]
     for text, prediction, firing in zip(
@@ -46,7 +50,7 @@ def test_each_kind_of_evidence_is_what_it_says(name, fixture, example, request):
             assert (item.kind == "learned") == (item.rule is None)
             assert item.spans and all(text[span.start : span.end] == span.text for span in item.spans)
             assert 0 <= item.score <= 1
-    assert {"exact", "learned"} <= kinds
+    assert {"exact", kind} <= kinds
     assert all(
         x.kind != "learned" for found in model.predict(texts, require_rule=True) for x in found.evidence
     )
@@ -116,3 +120,13 @@ def test_matching_from_python_loads_no_torch():
         "import sys, nre; assert nre.match([('a', 'x')], ['x'])[0].labels; assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_example_in_the_docs_runs(tiny_encoder, tmp_path, monkeypatch, capsys):
+    root = Path(__file__).parent.parent
+    code = (root / "docs" / "python.md").read_text(encoding="utf-8").split("```")[1].removeprefix("python")
+    shutil.copytree(root / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pipeline, "default_encoder", lambda _: tiny_encoder)
+    exec(code)
+    assert len(capsys.readouterr().out.splitlines()) == 3

@@ -26,7 +26,6 @@ class EncoderTuner:
     def __init__(self, network: Network, tokens: Sequence[Tokens], trunk: Sequence[Tensor]) -> None:
         self.network, self.tokens, self.trunk = network, tokens, trunk
         self.parts = nn.ModuleList([network.encoder.top, network.reader, network.encoder.roles])
-        self.pristine = self.weights()
 
     def weights(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.parts.state_dict().items()}
@@ -36,6 +35,8 @@ class EncoderTuner:
 
     def learn(self, lesson: Lesson, rng: np.random.Generator, *, gentleness: float = 1.0) -> Work[None]:
         """Yields the share done after each step. A `gentleness` above 1 adjusts what is already learned."""
+        if not len(lesson.rows):
+            return
         batches = self._batches(lesson, rng, int(LEAST_STEPS / gentleness))
         groups = [
             {"params": part.parameters(), "lr": rate / gentleness}

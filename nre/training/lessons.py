@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from nre.training.corpus import Corpus
 
@@ -13,9 +12,8 @@ LABEL_REPEATS = 4.0
 MOST_REPEATS = 6.0
 HITS_ALONE, HITS_BESIDE_LABELS = 3000, 1400
 NEGATIVES_PER_HIT = 0.25
-SHARPNESS = 1.5
-POOL_REPEATS = 1.3
-LAST_REPEATS = 3.0
+REPEATS_BESIDE_POOL = 2.0
+MOSTLY_LABELLED = 0.8
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,8 @@ class Lesson:
 
 
 def all_texts(corpus: Corpus, targets: np.ndarray, without: np.ndarray) -> Lesson:
-    repeats = np.where(corpus.labelled, LABEL_REPEATS, POOL_REPEATS)
+    """The labelled texts, and the others that have a target, which is not NaN."""
+    repeats = np.where(corpus.labelled, REPEATS_BESIDE_POOL, ~np.isnan(targets[:, 0]))
     repeats[without] = 0
     return Lesson.of(corpus, targets, repeats)
 
@@ -63,18 +62,13 @@ def hits_and_labels(corpus: Corpus, ngram_scores: np.ndarray, without: np.ndarra
     return Lesson.of(corpus, hits.astype(np.float32), repeats)
 
 
-def teacher_targets(corpus: Corpus, logits: np.ndarray) -> np.ndarray:
-    """Sharpened, since a student learns more from a firm answer. Without labels, hits are the truth."""
-    targets = expit(SHARPNESS * logits)
-    return targets if corpus.is_measured else np.maximum(targets, corpus.signals.hits)
-
-
-def last_pass(corpus: Corpus, targets: np.ndarray, rows: np.ndarray) -> Lesson:
-    """The calibrating texts in `rows`, among others so that the student forgets nothing."""
-    others = np.setdiff1d(np.arange(len(targets)), corpus.calibrating)
-    repeats = np.zeros(len(targets))
+def fold_lesson(corpus: Corpus, first: Lesson, rows: np.ndarray) -> Lesson:
+    """The calibrating texts in `rows`, with some of the first lesson so that the student forgets nothing."""
+    targets, repeats = corpus.known, np.zeros(len(corpus.texts))
     # Hits are all positive, so they need more company than a random sample of labelled texts does.
-    own, company = (LAST_REPEATS, 1) if corpus.is_measured else (1, 3)
-    repeats[others] = min(company * len(rows) / max(len(others), 1), 1)
+    own, company = (LABEL_REPEATS, 1.5) if corpus.is_measured else (1, 2)
+    if corpus.labelled.mean() > MOSTLY_LABELLED and first.repeats.sum() > 10 * len(rows):
+        own, company = 2, 1
+    repeats[first.rows] = first.repeats * min(company * len(rows) / max(first.repeats.sum(), 1), 1)
     repeats[rows] = own
     return Lesson.of(corpus, targets, repeats)

@@ -14,13 +14,13 @@ from nre.parser.tree import AndOrdered, Find, Node, Or, any_of
 from nre.student.ngrams import ngrams_of
 from nre.student.views import encoder_scores
 from nre.text.words import HAN, word_spans, words_of
+from nre.training.folds import NOBODY
 from nre.training.lessons import Lesson, all_texts, hits_and_labels
 from nre.training.ngram_fitting import fit_ngrams
 from nre.training.pipeline import prepare
 from nre.training.stages import Stages
 from nre.training.workspace import Workspace
 
-NOBODY = np.zeros(0, dtype=int)
 NEIGHBOURS = 3
 MOST_FUNCTIONS = 100
 
@@ -107,9 +107,11 @@ class Peers:
         if work.tuner is None:
             view = fit_ngrams(work.table, work.matrix, lesson, from_hits=from_hits)
             return view.scores([ngrams_of(text, self.network.encoder.markers) for text in texts], whole)
-        work.tuner.restore(work.tuner.pristine)
+        pristine = work.tuner.weights()
         list(work.tuner.learn(lesson, self.stages.rng("peer")))
-        return encoder_scores(self.network, self.network.encode(texts), whole)
+        scores = encoder_scores(self.network, self.network.encode(texts), whole)
+        work.tuner.restore(pristine)
+        return scores
 
     def _classify(self, targets: np.ndarray) -> np.ndarray:
         """TF-IDF and logistic regression. Of single-label texts, those without a vote are left out."""

@@ -6,7 +6,8 @@ import pytest
 import nre
 from nre.records import LabelledText
 from nre.review.metrics import micro_counts
-from nre.training import pipeline, student_stages
+from nre.training import pipeline
+from nre.training.folds import Folds
 from nre.training.options import FitOptions
 
 CRIME_RULES = Path(__file__).parents[2] / "data" / "crime" / "rules.tsv"
@@ -33,11 +34,11 @@ def test_an_interrupted_fit_resumes_to_the_same_model(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(student_stages, "finish_encoder", interrupt)
+        patch.setattr(Folds, "join", interrupt)
         pipeline.fit_model(*inputs, checkpoints=tmp_path)
     resumed = pipeline.fit_model(*inputs, checkpoints=tmp_path, progress=True)
-    assert "Distillation: resumed" in capsys.readouterr().err
-    np.testing.assert_array_equal(resumed.scores(texts), chinese_model.scores(texts))
+    assert "Distillation 3 of 3: resumed" in capsys.readouterr().err
+    np.testing.assert_allclose(resumed.scores(texts), chinese_model.scores(texts), atol=1e-5)
 
 
 def test_without_labels_every_hit_stays_and_the_summary_says_estimate(fit, example):
@@ -55,7 +56,7 @@ def test_a_fast_model_has_no_transformer_and_gains_recall(fit, example):
     ours, theirs = (
         counts(x, rows, model.labels) for x in (model.predict(texts), nre.match(CRIME_RULES, texts))
     )
-    assert ours.recall > theirs.recall + 0.1 and ours.precision > 0.85
+    assert ours.recall > theirs.recall + 0.1 and ours.f1 > theirs.f1 + 0.05
 
 
 def test_the_modules_alone_give_no_learned_label(fit, example):

@@ -1,11 +1,6 @@
 import string
-import sys
-from pathlib import Path
 
 import pytest
-
-# `python scripts/ner.py` has this folder on its path.
-sys.path.insert(0, str(Path(__file__).parents[3] / "scripts"))
 
 
 @pytest.fixture(scope="session")
