@@ -11,15 +11,10 @@ import numpy as np
 from scipy.sparse import issparse
 
 from nre.arguments import as_texts
-from nre.data.labels import NO_LABEL, normalise_labels
+from nre.data.labels import NO_LABEL, is_missing, normalise_labels
 from nre.errors import NreError
 
 UNKNOWN = -1
-
-
-def _is_missing(value: Any) -> bool:
-    """None, NaN, or the NA of pandas, which is no dependency."""
-    return value is None or type(value).__name__ == "NAType" or (np.isscalar(value) and value != value)
 
 
 def _column(values: Any) -> Any:
@@ -33,7 +28,7 @@ def text_column(texts: Any) -> list[str]:
     texts = _column(texts)
     if len(getattr(texts, "shape", ())) > 1:
         raise NreError(f"X has the shape {texts.shape}. Give the one column that holds the texts.")
-    return as_texts(texts if isinstance(texts, str) else ["" if _is_missing(x) else x for x in texts])
+    return as_texts(texts if isinstance(texts, str) else ["" if is_missing(x) else x for x in texts])
 
 
 @dataclass
@@ -59,9 +54,7 @@ class Targets:
             return _from_indicators(table, list(names), rule_labels)
         if table.ndim == 0 or len(header or ()) > 1:
             raise NreError("y must have a class, a list of labels or a row of indicators for each text.")
-        values = [
-            None if _is_missing(x) else x.item() if isinstance(x, np.generic) else x for x in _column(y)
-        ]
+        values = [None if is_missing(x) else x.item() if isinstance(x, np.generic) else x for x in _column(y)]
         if any(isinstance(x, Iterable) and not isinstance(x, str) for x in values):
             return Targets(_normalised(values, rule_labels), is_multi_label=True)
         return _from_classes(values, rule_labels, label_names)
@@ -108,9 +101,9 @@ def _from_indicators(table: np.ndarray, names: list[Any], rule_labels: list[str]
         raise NreError(f"y has no column for the rules' labels {absent}. Add them, or set label_names.")
     labels: list[tuple[str, ...] | None] = []
     for row, cells in enumerate(table):
-        if all(_is_missing(cell) or cell == UNKNOWN for cell in cells):
+        if all(is_missing(cell) or cell == UNKNOWN for cell in cells):
             labels.append(None)
-        elif all(not _is_missing(cell) and cell in (0, 1) for cell in cells):
+        elif all(not is_missing(cell) and cell in (0, 1) for cell in cells):
             labels.append(tuple(name for name, cell in zip(spelled, cells, strict=True) if cell))
         else:
             raise NreError(f"Row {row} of y must be all 0 or 1 or, for an unlabelled text, all -1.")

@@ -4,12 +4,10 @@ import argparse
 import gc
 import io
 import os
-import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from nre import __version__
 from nre.errors import NreError
@@ -32,8 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"nre {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    present = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
-    for name in (name for name in COMMANDS if name in present):
+    for name in COMMANDS:
         module = import_module(f"nre.cli.{name}")
         summary, _, details = (module.__doc__ or "").partition("\n")
         command = commands.add_parser(

@@ -6,8 +6,10 @@ examples:
 """
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from nre.cli import options
@@ -60,6 +62,10 @@ def run(args: Namespace) -> int:
         encoding=args.encoding,
     )
     said = [[x.labels for batch in batches for x in predict_batch(predict, batch)] for predict in predictors]
-    comparison = compare([item.labels for item in labelled], labels, *said)
+    fair = [item.random for item in labelled]
+    if not all(fair):
+        print(f"Left out {fair.count(False)} texts that were picked for being hard.", file=sys.stderr)
+    truths = [item.labels for item in labelled if item.random]
+    comparison = compare(truths, labels, *(list(compress(own, fair)) for own in said))
     print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison)
     return 0

@@ -5,6 +5,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 from nre.errors import NreError
@@ -50,6 +51,11 @@ class _Speller:
         return [label for label in labels if label]
 
 
+def is_missing(value: Any) -> bool:
+    """None, NaN, or the NA of pandas, which is no dependency."""
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, Real) and value != value)
+
+
 def _items(value: Any) -> list[str] | str | None:
     """A list of whole labels, a cell that may hold several, or None where nobody has labelled."""
     if isinstance(value, str):
@@ -64,7 +70,7 @@ def _items(value: Any) -> list[str] | str | None:
         raise NreError(f"A label must be a text, a number or a list of them, not {value!r}.")
     if isinstance(value, Iterable):
         return [str(item) for item in value if item is not None]
-    return None if value is None or value != value else str(value)
+    return None if is_missing(value) else str(value)
 
 
 def normalise_labels(

@@ -79,3 +79,11 @@ def test_fit_keeps_its_checkpoints_until_the_model_is_saved(model, labelled, cap
     assert calls[1] == (model.rules, [item.text for item in labelled], labelled, options)
     assert Model.load("model").rules == model.rules
     assert not list(Path().glob(".*"))
+
+
+def test_eval_leaves_out_texts_picked_for_being_hard(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules.tsv").write_text("a\tx\n")
+    Path("sheet.csv").write_text("text,labels,picked\nx,a,random\nxx,-,hard\n")
+    result = json.loads(printed(capsys, "eval", "rules.tsv", "sheet.csv", "--json"))
+    assert (result["texts"], result["regex"]["precision"]) == (1, 1)

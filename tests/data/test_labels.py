@@ -38,3 +38,9 @@ def test_other_cells_show_whether_a_listing_comma_separates(caplog):
 def test_the_rules_own_spelling_comes_first():
     labels = ["US", "us", "-", "Cause-Effect(e2,e1)", "Effect-Cause"]
     assert normalise_labels(labels, labels) == [(label,) for label in labels]
+
+
+def test_every_kind_of_missing_value_is_unlabelled():
+    import pandas
+
+    assert normalise_labels(["a", None, float("nan"), pandas.NA], ["a"]) == [("a",), None, None, None]
