@@ -1,5 +1,7 @@
 """Why a label was given: its kind, its rule, and the spans that it rests on."""
 
+from bisect import bisect_left, bisect_right
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -9,7 +11,9 @@ from nre.student.ngrams import Ngrams
 from nre.student.views import encoder_contributions
 
 MOST_COVERED = 0.3
-SAFETY = 1.5
+SAFETY = 1.2
+MARGIN = 1.0
+NEIGHBOUR = 0.25
 
 
 def evidence_for(engine: Engine, verdicts: Verdicts, row: int, text: str) -> list[Evidence]:
@@ -62,25 +66,46 @@ def relied_on(
 
     The rule's spans in `given` count first; only further spans are returned, and they have no pattern.
     """
-    taken = np.zeros(len(contributions), dtype=bool)
-    for span in given:
-        taken |= (units.starts < span.end) & (units.ends > span.start)
-    needed = SAFETY * (lead + 1) - contributions[taken].sum()
+    starts, ends, adds = units.starts.tolist(), units.ends.tolist(), contributions.tolist()
+    taken = {
+        x for span in given for x in range(bisect_right(ends, span.start), bisect_left(starts, span.end))
+    }
+    needed = SAFETY * (lead + MARGIN) - sum(adds[unit] for unit in taken)
     room = MOST_COVERED * len(text) - sum(span.end - span.start for span in given)
-    lengths = units.ends - units.starts
+
+    def free_beside(run: list[int]) -> list[int]:
+        pairs = [(min(run) - 1, min(run) - 1), (max(run) + 1, max(run))]
+        return [
+            unit
+            for unit, left in pairs
+            if 0 <= unit < len(adds)
+            and unit not in taken
+            and ends[left] == starts[left + 1]
+            and text[starts[unit]].isalnum()
+        ]
+
     chosen: list[int] = []
-    for unit in np.argsort(-contributions, kind="stable").tolist():
-        if (chosen or given) and (needed <= 0 or contributions[unit] <= 0 or room <= 0):
+    for seed in np.argsort(-contributions, kind="stable").tolist():
+        if (chosen or given) and (needed <= 0 or adds[seed] <= 0 or room <= 0):
             break
-        if not taken[unit]:
-            chosen.append(unit)
-            needed, room = needed - contributions[unit], room - lengths[unit] - 1
+        if seed in taken:
+            continue
+        # Where units are characters, one alone says little, so a run takes in the neighbours that help.
+        run = [seed]
+        while beside := free_beside(run):
+            best = max(beside, key=adds.__getitem__)
+            if adds[best] < NEIGHBOUR * adds[seed] and (len(run) > 1 or ends[seed] - starts[seed] > 1):
+                break
+            run.append(best)
+        taken.update(run)
+        chosen += run
+        needed -= sum(adds[unit] for unit in run)
+        room -= ends[max(run)] - starts[min(run)] + 1
 
     ranges: list[list[int]] = []
     for unit in sorted(chosen):
-        start, end = int(units.starts[unit]), int(units.ends[unit])
-        if ranges and not text[ranges[-1][1] : start].strip():
-            ranges[-1][1] = end
+        if ranges and not text[ranges[-1][1] : starts[unit]].strip():
+            ranges[-1][1] = ends[unit]
         else:
-            ranges.append([start, end])
+            ranges.append([starts[unit], ends[unit]])
     return [Span(start, end, text[start:end], None) for start, end in ranges]

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,19 +30,19 @@ def plain(model, *rules):
 
 @pytest.mark.parametrize(("name", "fixture"), [("relations", "model"), ("crime", "chinese_model")])
 def test_marks_stand_under_the_spans_that_predict_gives(name, fixture, example, request):
-    model, kinds = request.getfixturevalue(fixture), set()
-    texts = [row["text"] for row in example(name, "texts.csv")][::3]
+    model, kinds = request.getfixturevalue(fixture), Counter()
+    texts = [row["text"] for file in ("texts.csv", "labelled.csv") for row in example(name, file)]
     for text, prediction in zip(texts, model.predict(texts), strict=True):
-        for item in prediction.evidence:
+        for item in (item for item in prediction.evidence if kinds[item.kind] < 12):
             page = explain(model, text, item.label, width=40)
-            kinds.add(item.kind)
+            kinds[item.kind] += 1
             assert page.startswith(f"{item.label}: {item.kind}")
             assert (f"rule, line {item.rule}:" in page) == ("Output" in page) == (item.kind != "learned")
             relied_on = "".join(span.text for span in item.spans if span.pattern is None)
             assert under("~", page) == relied_on
             matched = {at for x in item.spans if x.pattern is not None for at in range(x.start, x.end)}
             assert under("^", page) == "".join(text[at] for at in sorted(matched))
-    assert kinds > {"exact"}
+    assert set(kinds) > {"exact"}
 
 
 @pytest.mark.parametrize(
