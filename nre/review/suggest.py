@@ -1,27 +1,24 @@
 """Turning what a model learned back into plain regex."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from nre.model import Model
 from nre.records import LabelledText
 from nre.review.metrics import Counts, micro_counts
 from nre.review.suggest_candidates import LEAST_TEXTS, additions, vetoes
 from nre.review.suggest_edits import Edit
+from nre.review.suggest_judge import Judge
 from nre.review.suggest_trial import Effect, Trial, hits_of
 from nre.review.suggest_words import Names
 from nre.rules import Rule
 
-if TYPE_CHECKING:
-    from nre.model import Model
-
-# What an addition gains may be this much less precise than the rules are,
-SLACK = 0.06
-# after this many imagined wrong hits, which hold back the edits that few texts support.
-DOUBT = 0.25
+# The hits that an addition gains may be wrong this many times as often as the rules' own.
+ERROR_RATIO = 2.0
+LEAST_PRECISION = 0.75
+# The share of one right hit that an addition must have to spare, which holds back those of few texts.
+DOUBT = 0.2
 NEW_RULE_DISCOUNT = 0.8
 EXAMPLES = 5
 
@@ -53,38 +50,40 @@ class Advice:
 
 def suggest(model: Model, texts: Sequence[str], labelled: Sequence[LabelledText] = ()) -> Advice:
     """The judge of an edit is a text's true labels where it has them, and the model's labels elsewhere."""
-    known = {item.text: set(item.labels).intersection(model.labels) for item in labelled}
-    # Copies of one text are one witness.
-    texts = list(dict.fromkeys([*known, *texts]))
-    predictions = model.predict(texts)
-    truth = [known.get(text, set(said.labels)) for text, said in zip(texts, predictions, strict=True)]
-    trial = Trial(model.rules, texts, truth, model.single_label)
-    said = list(trial.said)
+    return advise(model, Judge.of(model, texts, labelled))
 
-    def scored(count: int) -> tuple[Counts, Counts]:
-        old, new = (micro_counts(x[:count], truth[:count], model.labels) for x in (said, trial.said))
-        return old, new
 
-    start = scored(len(texts))[0]
-    chooser = _Chooser(trial, (start.right + 9) / (start.given + 10) - SLACK)
+def advise(model: Model, judge: Judge) -> Advice:
+    trial = Trial(model.rules, judge, single_label=model.single_label)
+    said, chooser = list(trial.said), _Chooser(trial)
     places = {(rule.label, rule.source): index for index, rule in enumerate(model.rules)}
     for rewrite in model.learned.rewrites:
         if (index := places.get((rewrite.label, rewrite.before))) is not None:
             chooser.consider(Edit("rewrite", rewrite.label, index, rewrite.after))
     for veto in vetoes(trial):
         chooser.consider(veto)
-    chooser.add_best_first(additions(trial, predictions, model.learned.markers))
-    return Advice(chooser.chosen, trial.rules, texts, len(known), scored(len(texts)), scored(len(known)))
+    chooser.add_best_first(additions(trial, model.learned.markers))
+
+    def scored(count: int) -> tuple[Counts, Counts]:
+        old, new = (micro_counts(x[:count], judge.truth[:count], model.labels) for x in (said, trial.said))
+        return old, new
+
+    return Advice(
+        chooser.chosen, trial.rules, judge.texts, judge.labelled, scored(len(said)), scored(judge.labelled)
+    )
 
 
 class _Chooser:
-    def __init__(self, trial: Trial, precision: float) -> None:
-        self.trial, self.precision, self.names = trial, precision, Names(trial.texts)
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.names = trial, Names(trial.texts)
+        weighed = [trial.judge.weigh(row, labels) for row, labels in enumerate(trial.said)]
+        errors = (sum(given - right for right, given in weighed) + 1) / (sum(x for _, x in weighed) + 10)
+        self.precision = max(1 - ERROR_RATIO * errors, LEAST_PRECISION)
         self.chosen: list[Suggestion] = []
 
     def worth(self, edit: Edit, effect: Effect) -> float:
         """Positive if the edit should be made."""
-        surplus = effect.right * (1 - self.precision) - effect.wrong * self.precision
+        surplus = effect.credit - self.precision * effect.weight
         if edit.kind == "rewrite":
             return surplus
         if len(effect.improved) < LEAST_TEXTS:

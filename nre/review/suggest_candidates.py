@@ -2,21 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 
 from scipy.stats import hypergeom
 
 from nre.parser.symbolic import split_rule
 from nre.parser.writer import escape
-from nre.records import Evidence, Prediction
+from nre.records import Evidence
 from nre.review.suggest_edits import Edit
 from nre.review.suggest_trial import Trial
 from nre.review.suggest_words import as_regex, phrase_spans
 from nre.text.markers import TAG, Markers
 
 LEAST_TEXTS = 3
-NEAR = ".{0,12}"
+NEAR = (5, 12, 24)
 VETOES_TRIED = 3
 VETO_CHANCE = 0.05
 _PHRASES = re.compile(r"(?:\((?:\?:)?)?([\w ]+)(?:\|[\w ]+)*\)?")
@@ -25,16 +25,16 @@ _PHRASES = re.compile(r"(?:\((?:\?:)?)?([\w ]+)(?:\|[\w ]+)*\)?")
 Shape = tuple[str, str, str, str]
 
 
-def additions(trial: Trial, predictions: Sequence[Prediction], markers: Markers) -> list[Edit]:
+def additions(trial: Trial, markers: Markers) -> list[Edit]:
     """Phrases and rules that several texts call for, each of which has a label that the rules miss."""
     shapes: Counter[tuple[str, Shape]] = Counter()
     edits: Counter[Edit] = Counter()
     places = {rule.line: index for index, rule in enumerate(trial.rules)}
-    for text, truth, said, prediction in zip(trial.texts, trial.truth, trial.said, predictions, strict=True):
-        missed = sorted(set(truth) - said)
+    for row, text in enumerate(trial.texts):
+        missed = sorted(trial.truth[row] - trial.said[row])
         phrases = list(phrase_spans(text)) if missed else []
         for label in missed:
-            evidence = next((item for item in prediction.evidence if item.label == label), None)
+            evidence = next((item for item in trial.judge.evidence[row] if item.label == label), None)
             relied_on = [(span.start, span.end) for span in evidence.spans] if evidence else [(0, len(text))]
             touched = [(a, b) for a, b in phrases if any(a < end and start < b for start, end in relied_on)]
             shapes.update({(label, shape): 1 for a, b in touched for shape in _shapes(text, a, b, markers)})
@@ -80,7 +80,8 @@ def _shapes(text: str, start: int, end: int, markers: Markers) -> Iterator[Shape
 
 
 def _gaps(between: str, *, inside: bool) -> list[str]:
-    return [".*", *[NEAR] * (not inside and len(between) <= 13), *[""] * (between in ("", " "))]
+    near = [f".{{0,{most}}}" for most in NEAR if not inside and len(between.strip()) < most]
+    return [".*", *near, *[""] * (between in ("", " "))]
 
 
 def _host(trial: Trial, label: str, before: str, after: str) -> tuple[int, str] | None:
@@ -112,5 +113,5 @@ def vetoes(trial: Trial) -> Iterator[Edit]:
                 lost = sum(1 for text in true if words in text and search(text))
                 ranked.append((count - 2 * lost, -len(words), count, lost, words, pattern))
         for _, _, count, lost, words, pattern in sorted(ranked, reverse=True)[:VETOES_TRIED]:
-            if hypergeom.sf(count - 1, len(hits), len(false), count + lost) * len(ranked) < VETO_CHANCE:
+            if hypergeom.sf(count - 1, len(hits), len(false), count + lost) * len(counts) < VETO_CHANCE:
                 yield Edit("veto", rule.label, index, pattern, words=words)

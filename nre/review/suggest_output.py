@@ -22,6 +22,8 @@ def describe(advice: Advice) -> str:
     blocks = ["\n".join(_lines(advice, suggestion)) for suggestion in advice.suggestions]
     estimated = len(advice.texts) - advice.labelled
     closing = [f"Suggestions: {len(blocks):,}, from {len(advice.texts):,} different texts."]
+    if not advice.texts:
+        return "No suggestions: there is no text to judge. A model that learned nothing needs --labels."
     if not blocks:
         return f"{closing[0]} No change gains enough at the rules' precision. More texts or labels may help."
     rows = [["", "precision", "recall"]]
@@ -33,6 +35,7 @@ def describe(advice: Advice) -> str:
     if estimated:
         closing.append(
             f"These are estimates: on the {estimated:,} texts without true labels, the model is the judge."
+            "\nIts own mistakes count as right, so the true precision is lower."
         )
     closing.append("These texts also chose the suggestions. Run `nre eval` on others before you switch.")
     return "\n\n".join([*blocks, "\n".join(closing)])

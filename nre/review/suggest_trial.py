@@ -1,21 +1,27 @@
 """A rule file under change, and what each change would do to its labels on the texts."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nre.modules.matcher import Matcher
+from nre.review.suggest_judge import Judge
 from nre.rules import Rule
 
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """The change in right and wrong labels. `improved` and `harmed` are rows of the texts."""
+    """The change in right and wrong labels. `improved` and `harmed` are rows of the texts.
+
+    `credit` and `weight` are the change in right and in all labels as the judge weighs them.
+    """
 
     right: int
     wrong: int
     improved: list[int]
     harmed: list[int]
+    credit: float
+    weight: float
 
 
 def hits_of(rules: Sequence[Rule], texts: Sequence[str]) -> list[set[int]]:
@@ -28,18 +34,11 @@ def hits_of(rules: Sequence[Rule], texts: Sequence[str]) -> list[set[int]]:
 
 
 class Trial:
-    """`truth` has each text's labels according to the judge."""
-
-    def __init__(
-        self,
-        rules: Sequence[Rule],
-        texts: Sequence[str],
-        truth: Sequence[Collection[str]],
-        single_label: bool,
-    ) -> None:
-        self.rules, self.texts, self.truth, self.single_label = list(rules), texts, truth, single_label
-        self.hits = hits_of(rules, texts)
-        self.fired: list[dict[int, str]] = [{} for _ in texts]
+    def __init__(self, rules: Sequence[Rule], judge: Judge, *, single_label: bool) -> None:
+        self.rules, self.judge, self.single_label = list(rules), judge, single_label
+        self.texts, self.truth = judge.texts, judge.truth
+        self.hits = hits_of(rules, self.texts)
+        self.fired: list[dict[int, str]] = [{} for _ in self.texts]
         for index, rows in enumerate(self.hits):
             for row in rows:
                 self.fired[row][index] = rules[index].label
@@ -48,6 +47,7 @@ class Trial:
     def effect(self, index: int | None, label: str, hits: set[int]) -> Effect:
         """What happens if the rule at `index`, or a new last one, fires on just these rows."""
         right = wrong = 0
+        credit = weight = 0.0
         improved: list[int] = []
         harmed: list[int] = []
         for row, fired in self._changes(index, label, hits):
@@ -55,9 +55,11 @@ class Trial:
             more_right = len(after.intersection(self.truth[row])) - len(before.intersection(self.truth[row]))
             more_wrong = len(after) - len(before) - more_right
             right, wrong = right + more_right, wrong + more_wrong
+            old, new = self.judge.weigh(row, before), self.judge.weigh(row, after)
+            credit, weight = credit + new[0] - old[0], weight + new[1] - old[1]
             if more_right != more_wrong:
                 (improved if more_right > more_wrong else harmed).append(row)
-        return Effect(right, wrong, improved, harmed)
+        return Effect(right, wrong, improved, harmed, credit, weight)
 
     def accept(self, index: int | None, rule: Rule, hits: set[int]) -> None:
         for row, fired in self._changes(index, rule.label, hits):

@@ -14,12 +14,13 @@ LONGEST_CHINESE = 6
 NAME_TAGS = ("nr", "ns", "nt")  # jieba's people, places and organisations
 _CONTEXT = 8
 _PRIVATE = re.compile(r"\S*[@/\\_\d]\S*|\w+\.\w\S*", re.ASCII)
-_CHINESE_NUMBER_OR_ALIAS = re.compile(r"[〇零一二三四五六七八九十百千万亿]{2}|某")
+# Markers, Chinese numbers, and aliases such as 张某甲
+_NO_WORDS = re.compile(rf"{TAG.pattern}|[〇零一二三四五六七八九十百千万亿]{{2,}}|.?某+[甲乙丙丁戊]?")
 
 
 def phrase_spans(text: str) -> Iterator[tuple[int, int]]:
     """Runs of a few words that cross no marker, punctuation, number or address."""
-    plain = TAG.sub(lambda tag: "\n" * len(tag[0]), text)
+    plain = _NO_WORDS.sub(lambda found: "\n" * len(found[0]), text)
     plain = re.sub(r"[!-~]+", lambda run: "\n" * len(run[0]) if _PRIVATE.search(run[0]) else run[0], plain)
     words = [(start, end) for start, end in word_spans(plain) if plain[start].isalpha()]
     for first, (start, reached) in enumerate(words):
@@ -66,8 +67,6 @@ class Names:
         return {word for text in self.texts for word in re.findall(r"\w+", text)}
 
     def occur_in(self, phrase: str, examples: Sequence[str]) -> bool:
-        if _CHINESE_NUMBER_OR_ALIAS.search(phrase):
-            return True
         if any(
             word != word.lower() and word.lower() not in self.words for word in re.findall(r"\w+", phrase)
         ):
