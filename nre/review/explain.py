@@ -77,7 +77,11 @@ class _Case:
             words = ", ".join(f'"{printable(span.text.strip())}"' for span in vetoes) or "the text"
             obstacle = negative, f"Vetoed: the part after @@ matches {words}{'' if vetoed else ' softly'}."
         yield f"{printable(label)}: not given"
-        yield obstacle[1] if obstacle else f"The rule matches {'exactly' if fired else 'softly'}."
+        yield obstacle[1] if obstacle else f"The rule matches {'exactly' if fired else 'only softly'}."
+        if not obstacle and not fired:
+            as_regex = trace_exactly(self.model.rules, outcome.rule, self.text)
+            if miss := as_regex.obstacle(as_regex.program.positive):
+                yield miss[1]
         yield from self._decision(label, is_vetoed=bool(vetoed) and not fired)
         found = [
             Span(match.start, match.end, self.text[match.start : match.end], "")

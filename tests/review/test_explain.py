@@ -78,6 +78,13 @@ def test_a_neural_model_shows_a_veto_and_the_winning_label(model):
     assert "Effect-Cause won" in explain(model, text, "Product-Producer")
 
 
+def test_a_soft_match_that_scores_too_low_says_why_the_regex_failed(chinese_model):
+    strict = Model(chinese_model.rules, replace(chinese_model.learned, threshold=1.0), chinese_model.summary)
+    page = explain(strict.with_rules([("抢劫", "威胁.{0,8}现金")]), "威胁那名正在值班的店员现金", "抢劫")
+    assert "only softly" in page and "9 characters apart, and the rule allows 8" in page
+    assert "a label needs 1.00" in page
+
+
 @pytest.mark.parametrize("variant", ["whole", "no network", "no student", "no engine", "new label"])
 def test_every_label_is_explained_as_predict_decides(model, example, variant):
     weights = model.learned.teacher.weights | {"modules": 1.0}
