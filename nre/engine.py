@@ -15,6 +15,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.rules import Rule
 from nre.soft_matching import Outcomes, judge_by_modules, match_softly, open_to_modules, open_to_student
+from nre.student.focus import focus
 from nre.student.ngrams import Ngrams, ngrams_of
 from nre.student.teacher import Signals, Teacher
 from nre.student.views import encoder_scores
@@ -91,6 +92,7 @@ class Engine:
         if network and self.tuned:
             if learned.ngrams:
                 wanted = open_to_student(np.where(is_new, -np.inf, student), signals, learned.threshold)
+                encoded = focus(encoded, ngrams, learned.ngrams, wanted, self.columns)
             else:
                 wanted = open_to_modules(sentences, signals) & ~is_new
             outcomes |= match_softly(self.tuned, network, encoded, signals, wanted, sentences)

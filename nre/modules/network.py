@@ -30,12 +30,16 @@ def choose_device(name: str | None) -> torch.device:
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """A text with its states [tokens, width], as far as the encoder reads texts."""
+    """A text with its states [tokens, width], as far as the encoder reads texts.
+
+    If there is a `focus`, neural Find looks only at those stretches.
+    """
 
     text: str
     tokens: Tokens | None = None
     states: Tensor | None = None
     top_states: Tensor | None = None
+    focus: Sequence[tuple[int, int]] = ()
 
 
 class Network(nn.Module):
@@ -88,7 +92,10 @@ class Network(nn.Module):
 
     def readings(self, encoded: Sequence[Encoded]) -> list[Reading]:
         plain = [self.encoder.markers.lift(item.text)[0] for item in encoded]
-        spans = [word_spans(text) for text in plain]
+        spans = [
+            [span for stretch in item.focus or [(0, len(text))] for span in word_spans(text, *stretch)]
+            for item, text in zip(encoded, plain, strict=True)
+        ]
         words = [
             [text[start:end].lower() for start, end in own] for text, own in zip(plain, spans, strict=True)
         ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from nre.parser.writer import escape
 from nre.text.markers import TAG
-from nre.text.words import HAN, _segmenter, word_spans
+from nre.text.words import HAN, segmenter, word_spans
 
 MOST_WORDS = 4
 LONGEST_CHINESE = 6
@@ -50,10 +50,10 @@ def as_regex(text: str, start: int, end: int, *, left: bool = True, right: bool 
 
 @cache
 def _chinese_tagger() -> Any:
-    segmenter = _segmenter()
+    cutter = segmenter()
     from jieba.posseg import POSTokenizer
 
-    return POSTokenizer(segmenter)
+    return POSTokenizer(cutter)
 
 
 class Names:

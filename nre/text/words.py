@@ -13,29 +13,29 @@ _RUN = regex.compile(r"(?V1)(\p{Han}+)|[[\p{L}\p{M}]--\p{Han}]+(?:['’][a-z]+)?
 
 
 @cache
-def _segmenter() -> Any:
+def segmenter() -> Any:
     with warnings.catch_warnings(action="ignore"):
         import jieba
 
     # Built by hand, because `initialize` logs and reads a cache file that any local user can replace.
-    segmenter = jieba.Tokenizer()
-    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-    segmenter.initialized = True
-    return segmenter
+    built = jieba.Tokenizer()
+    built.FREQ, built.total = built.gen_pfdict(built.get_dict_file())
+    built.initialized = True
+    return built
 
 
 def _chinese_words(run: str) -> Iterator[str]:
     """A compound such as 签订协议 comes as its two words, since a rule may name them apart."""
-    segmenter = _segmenter()
-    for word in segmenter.cut(run, HMM=False):
-        is_compound = len(word) > 3 and segmenter.FREQ.get(word[:2]) and segmenter.FREQ.get(word[2:])
+    cutter = segmenter()
+    for word in cutter.cut(run, HMM=False):
+        is_compound = len(word) > 3 and cutter.FREQ.get(word[:2]) and cutter.FREQ.get(word[2:])
         yield from (word[:2], word[2:]) if is_compound else (word,)
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
+def word_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
     """Chinese that is no dictionary word, such as a name, comes as single characters."""
     spans: list[tuple[int, int]] = []
-    for run in _RUN.finditer(text):
+    for run in _RUN.finditer(text, start, end):
         if run[1]:
             spans += pairwise(accumulate(map(len, _chinese_words(run[1])), initial=run.start()))
         else:

@@ -83,7 +83,9 @@ def calibrate_on_hits(
     `other_scores` are those of the corpus's unmatched pairs. A gain beyond `MOST_GAIN` needs labels.
     """
     level = precision or USUAL_PRECISION
-    threshold = np.quantile(hit_scores, np.interp(level, [0.6, 0.8, 0.9, 0.95, 1], [0, 0.03, 0.1, 0.25, 0.8]))
+    threshold = np.quantile(
+        hit_scores, np.interp(level, [0.6, 0.8, 0.9, 0.95, 1], [0, 0.03, 0.125, 0.25, 0.8])
+    )
     room = int((MOST_GAIN * max((1 - level) / (1 - USUAL_PRECISION), 1) - 1) * hit_count)
     if room < other_scores.size:
         threshold = max(threshold, np.sort(other_scores)[-room - 1])

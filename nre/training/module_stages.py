@@ -8,7 +8,9 @@ import torch
 
 from nre.modules.executor import Executor, Modules
 from nre.soft_matching import leading, match_softly
+from nre.student.focus import focus
 from nre.student.teacher import Signals
+from nre.student.views import NgramView
 from nre.text.words import words_of
 from nre.training.calibration import USUAL_PRECISION
 from nre.training.episodes import Episodes, Question, collect
@@ -95,15 +97,19 @@ def soft_signals(
     signals: Signals,
     wanted: np.ndarray,
     sentences: np.ndarray | None = None,
-) -> Work[None]:
+    view: NgramView | None = None,
+) -> None:
     """Write the trees' truths into `signals`, whose texts are these `rows` of the corpus."""
     executor = Executor(work.soft_rules, modules, work.network.look_up, work.options.neural)
     for places in chunks(np.flatnonzero(wanted.any(1))):
         own, said = signals.select(places), None if sentences is None else sentences[places]
-        match_softly(executor, work.network, work.for_modules(rows[places]), own, wanted[places], said)
+        encoded = work.for_modules(rows[places])
+        if view:
+            ngrams = [work.ngrams[row] for row in rows[places]]
+            encoded = focus(encoded, ngrams, view, wanted[places], np.arange(wanted.shape[1]))
+        match_softly(executor, work.network, encoded, own, wanted[places], said)
         for kind in ("soft", "contrary"):
             signals.truths[kind][places] = own.truths[kind]
-        yield places[-1] / len(rows)
 
 
 def _first_characters(work: Workspace, rows: np.ndarray, count: int) -> np.ndarray:

@@ -48,7 +48,7 @@ def with_student(work: Workspace) -> Trained:
         wanted = open_to_student(prior_teacher(signals).student_logits(signals), signals)
         for half in (0, 1):
             unseen = wanted & (rows % 2 != half)[:, None]
-            list(soft_signals(work, half_modules(work, tuning, half), rows, signals, unseen))
+            soft_signals(work, half_modules(work, tuning, half), rows, signals, unseen, view=ngrams)
     return Trained(rows, signals, ngrams, tuning.get("progress"))
 
 
@@ -70,7 +70,7 @@ def modules_alone(work: Workspace) -> Trained:
         "Fine-tuning the modules", partial(module_stages.finetune_alone, work, rows), network.tuned
     )
     signals, sentences = corpus.signals.select(rows), work.encoder_scores(rows) if work.tuner else None
-    list(soft_signals(work, network.tuned, rows, signals, open_to_modules(sentences, signals), sentences))
+    soft_signals(work, network.tuned, rows, signals, open_to_modules(sentences, signals), sentences)
     judge_by_modules(signals)
     return Trained(rows, signals, None, tuning["progress"])
 

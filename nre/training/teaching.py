@@ -32,10 +32,13 @@ class Teaching:
         if not work.options.fast:
             opinion, wanted = teacher.student_logits(signals), np.zeros_like(self.asked)
             wanted[rows] = open_to_student(opinion, signals) & (np.abs(opinion) < DOUBT)
-            list(soft_signals(work, work.network.tuned, work.rows, self.answers, wanted & ~self.asked))
+            soft_signals(work, work.network.tuned, work.rows, self.answers, wanted & ~self.asked)
             self.asked |= wanted
             signals.truths |= {x: (self.answers.truths[x] * wanted)[rows] for x in ("soft", "contrary")}
         targets = np.full(corpus.truth.shape, np.nan, dtype=np.float32)
         targets[rows] = expit(SHARPNESS * teacher.logits(signals))
+        if work.options.single_label and corpus.is_measured and corpus.truth[corpus.labelled].any(1).all():
+            # Every text has a label, so doubt between two labels is no vote for none.
+            targets /= targets.sum(1, keepdims=True).clip(1e-9)
         # Without labels, the hits are the truth.
         return targets if corpus.is_measured else np.maximum(targets, corpus.signals.hits)

@@ -4,6 +4,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from nre.arguments import as_rules
 from nre.modules.matcher import Matcher
+from nre.modules.network import Encoded
+from nre.student.focus import focus
 from nre.student.ngrams import LEAST_TEXTS, NgramTable, ngrams_of
 from nre.student.teacher import Signals, Teacher
 from nre.student.views import NgramView
@@ -39,3 +41,15 @@ def test_the_teacher_in_closed_form():
     weights = {"encoder": 1.0, "exact": 3.0, "soft": 4.0, "contrary": 8.0, "rival_rule": 0.5}
     logits = Teacher(weights, np.zeros(2), np.array([0, 1.5, 0])).logits(signals)
     np.testing.assert_allclose(logits, [[1, -3], [2, -1.5], [-np.inf, -1], [3.5, -1.5]])
+
+
+def test_the_focus_holds_the_clause_that_decides(chinese_model):
+    decisive = "张某醉酒后驾车追逐竞驶，"
+    text = "材料由窗口统一登记归档，" * 30 + decisive + "复印件与原件一致。" * 30
+    wanted = np.array([chinese_model.labels]) == "危险驾驶"
+    view, columns = chinese_model.learned.ngrams, np.arange(wanted.shape[1])
+    (item,) = focus([Encoded(text)], [ngrams_of(text, Markers())], view, wanted, columns)
+    assert decisive in [text[start:end] for start, end in item.focus]
+    assert sum(end - start for start, end in item.focus) < 80
+    (reading,) = chinese_model.learned.network.readings([item])
+    assert all(any(start <= word < end for start, end in item.focus) for word in reading.starts)
