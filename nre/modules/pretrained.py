@@ -78,6 +78,9 @@ def rebuild_encoder(description: dict[str, Any], markers: Markers) -> Encoder:
         raise NreError(f"unknown encoder type {description['config']['model_type']!r}")
     config = transformers.AutoConfig.for_model(**description["config"])
     with no_init_weights(), torch.random.fork_rng([]):
-        transformer = transformers.AutoModel.from_config(config)
+        # A configuration can name code to fetch, for the model or its attention.
+        transformer = transformers.AutoModel.from_config(
+            config, trust_remote_code=False, attn_implementation="sdpa"
+        )
     tokenizer = Tokenizer.from_str(description["tokenizer"])
     return Encoder(transformer, tokenizer, markers, Depths(**description["depths"]))

@@ -1,12 +1,15 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import nre
+from nre.cli import main
+from nre.parser.rpn import to_rpn
 from nre.records import LabelledText
 from nre.review.metrics import micro_counts
-from nre.training import pipeline
+from nre.training import parser_stage, pipeline
 from nre.training.folds import Folds
 from nre.training.options import FitOptions
 
@@ -105,3 +108,21 @@ def test_a_model_holds_no_rare_string(texts, tiny_encoder):
 def test_impossible_options(options):
     with pytest.raises(nre.NreError):
         FitOptions(**options)
+
+
+def test_the_neural_parser_is_saved_and_leaves_exact_hits_alone(fit, texts, monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(parser_stage, "pretrain_parser", partial(parser_stage.pretrain_parser, steps=3))
+    model = fit("crime", neural="S", student="none")
+    model.save(tmp_path)
+    assert main(["parse", "撬开.*门|翻墙", "--model", str(tmp_path)]) == 0
+    assert capsys.readouterr().out.splitlines()[0] == to_rpn(model.parse("撬开.*门|翻墙"))
+    for ours, theirs in zip(nre.load(tmp_path).predict(texts), nre.match(CRIME_RULES, texts), strict=True):
+        assert {item.label for item in ours.evidence if item.kind == "exact"} <= set(theirs.labels)
+
+
+def test_the_seed_decides_the_model(fit):
+    first, again, other = (
+        fit("relations", fast=True, seed=seed).to_files()[1]["teacher"] for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first["label_bias"], again["label_bias"])
+    assert not np.array_equal(first["label_bias"], other["label_bias"])
