@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from nre.decision import contenders, held_hits
 from nre.learned import Learned
@@ -91,7 +91,11 @@ class Engine:
         new_truths = np.where(signals.hits, 1, signals.truths["soft"])[:, is_new].clip(0, 0.99)
         if network and self.tuned:
             if learned.ngrams:
-                wanted = open_to_student(np.where(is_new, -np.inf, student), signals, learned.threshold)
+                wanted = open_to_student(np.where(is_new, -np.inf, student), signals)
+                # Where even a perfect match would not reach the threshold, the search is saved.
+                wanted &= (
+                    expit(self.teacher.logits(signals) + self.teacher.weights["soft"]) >= learned.threshold
+                )
                 encoded = focus(encoded, ngrams, learned.ngrams, wanted, self.columns)
             else:
                 wanted = open_to_modules(sentences, signals) & ~is_new

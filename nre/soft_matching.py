@@ -23,9 +23,9 @@ def leading(scores: np.ndarray, count: int = LEADING) -> np.ndarray:
     return np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1) < count
 
 
-def open_to_student(logits: np.ndarray, signals: Signals, threshold: float = 0.5) -> np.ndarray:
+def open_to_student(logits: np.ndarray, signals: Signals) -> np.ndarray:
     """Where a soft match could tip the student's verdict, or be its reason."""
-    likely = (leading(logits) & (logits > logit(min(threshold, 0.9)) + HOPELESS)) | (logits > 0)
+    likely = (leading(logits) & (logits > HOPELESS)) | (logits > 0)
     return likely & ~signals.hits & ~signals.vetoed
 
 
@@ -60,7 +60,7 @@ def match_softly(
                     tagger, rules, None if sentences is None else sentences.item(row, column)
                 )
                 if tried:
-                    best = max(tried, key=lambda outcome: (outcome.fires, outcome.truth))
+                    best = next((outcome for outcome in tried if outcome.fires), tried[0])
                     denial = max(outcome.contrary for outcome in tried)
                     signals.truths["soft"][row, column] = tried[0].truth
                     signals.truths["contrary"][row, column] = denial * (denial > 0.5 and not best.fires)

@@ -58,6 +58,7 @@ def predictions(folder: Path, models: Path) -> Iterator[Comparison | str]:
             yield Comparison("predict, 5,000 rules", many, "500 rules", few)
             fast = fitted("semeval-fast", ROWS["semeval-fast"], data, 0, models)
             loop = speed_exact.re_loop(model.rules)
+            fast.predict(texts)  # compiles the rules, as the loop has
             seconds = [seconds_a_text(work, data.train_texts) for work in (fast.predict, loop)]
             yield Comparison("predict, --fast model", seconds[0], "the re loop", seconds[1])
 

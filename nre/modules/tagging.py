@@ -50,9 +50,9 @@ class Tagger:
 
     def tag(self, leaf: Leaf, soft: Mapping[Leaf, Phrase]) -> list[Match]:
         key = leaf, soft.get(leaf)
-        if key not in self.matches:
-            self.matches[key] = self._tag(*key)
-        return self.matches[key]
+        if (matches := self.matches.get(key)) is None:
+            matches = self.matches[key] = self._tag(*key)
+        return matches
 
     def _tag(self, leaf: Leaf, phrase: Phrase | None) -> list[Match]:
         reading, text = self.reading, self.reading.text

@@ -36,19 +36,23 @@ class Markers:
 
     def lift(self, text: str) -> tuple[str, np.ndarray]:
         """The text with spaces in place of its markers, so offsets hold, and each character's role."""
-        roles = np.full(len(text), OUTSIDE, dtype=np.int64)
-        if not self.tags:
+        roles = np.zeros(len(text), dtype=np.int64)
+        if not self.tags or "<" not in text:
             return text, roles
         opened: dict[str, int] = {}
-        marked = []
+        marked, pieces, done = [], [], 0
         for tag in TAG.finditer(text):
-            if not tag[1]:
-                opened[tag[2]] = tag.end()
-            elif tag[2] in opened and tag[2] in self.tags:
-                marked.append((opened.pop(tag[2]), tag.start(), self.tags.index(tag[2])))
+            (closes, name), (start, end) = tag.groups(), tag.span()
+            if name in self.tags:
+                pieces.append(text[done:start].ljust(end - done))
+                done = end
+                if not closes:
+                    opened[name] = end
+                elif name in opened:
+                    marked.append((opened.pop(name), start, self.tags.index(name)))
         if marked:
             roles[min(marked)[0] :] = BETWEEN
             roles[marked[-1][1] :] = AFTER
         for start, end, index in marked:
             roles[start:end] = FIRST_TAG + index
-        return TAG.sub(lambda tag: " " * len(tag[0]) if tag[2] in self.tags else tag[0], text), roles
+        return "".join(pieces) + text[done:], roles
