@@ -56,29 +56,26 @@ class Folds:
             # The more the first round taught, the less this one should disturb.
             gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, 4))
             yield from part(tuner.learn(lesson, rng, gentleness=gentleness), 0, 0.25)
-            pool = np.roll(pool, fold * len(pool) // self.count)[:POOL_A_FOLD]
+            if not work.options.fast:
+                pool = np.roll(pool, fold * len(pool) // self.count)[:POOL_A_FOLD]
 
-        targets = self._teach(pool, left_out)
+        targets = np.full(corpus.truth.shape, np.nan, dtype=np.float32)
+        if len(pool):
+            views = {"ngrams": first_ngrams(work, left_out)[pool]}
+            targets = self.teaching.targets(
+                pool, views | ({"encoder": work.encoder_scores(pool)} if tuner else {})
+            )
+        lesson = all_texts(corpus, targets, left_out)
+        result["ngrams"] = work.ngram_scores(fit_ngrams(work.table, work.matrix, lesson), left_out)
+
         if tuner:
-            if len(pool):
-                yield from part(tuner.learn(all_texts(corpus, targets, left_out), rng), 0.4, 0.9)
-            if work.options.fast:
-                # The encoder will not be kept, so it hands on all that it has learned.
-                targets = self._teach(self.pool, left_out)
-            else:
+            if not work.options.fast:
+                if len(pool):
+                    yield from part(tuner.learn(lesson, rng), 0.4, 1)
                 result["encoder"] = work.encoder_scores(left_out)
                 result |= {f"tuned.{name}": x.cpu().numpy() for name, x in tuner.weights().items()}
             tuner.restore(start)
-        view = fit_ngrams(work.table, work.matrix, all_texts(corpus, targets, left_out))
-        return result | {"targets": targets, "ngrams": work.ngram_scores(view, left_out)}
-
-    def _teach(self, pool: np.ndarray, left_out: np.ndarray) -> np.ndarray:
-        if not len(pool):
-            return np.full(self.corpus.truth.shape, np.nan, dtype=np.float32)
-        views = {"ngrams": first_ngrams(self.work, left_out)[pool]}
-        if self.work.tuner:
-            views["encoder"] = self.work.encoder_scores(pool)
-        return self.teaching.targets(pool, views)
+        return result | {"targets": targets}
 
     def join(self, results: list[Result]) -> tuple[Signals, NgramView]:
         """The calibrating texts' signals and the final n-gram view. The encoder gets its final weights."""
