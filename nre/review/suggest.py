@@ -15,8 +15,8 @@ from nre.review.suggest_words import Names
 from nre.rules import Rule
 
 # The hits that an addition gains may be wrong this many times as often as the rules' own.
-ERROR_RATIO = 2.0
-LEAST_PRECISION = 0.75
+ERROR_RATIO = 2.75
+LEAST_PRECISION = 0.7
 # The share of one right hit that an addition must have to spare, which holds back those of few texts.
 DOUBT = 0.2
 NEW_RULE_DISCOUNT = 0.8

@@ -64,4 +64,4 @@ def test_unrelated_words_are_not_found(rule, text):
 @pytest.mark.parametrize("language", EXAMPLES)
 def test_pairs_that_training_never_sees(language):
     rates = firing_rates(network_for(language), language)
-    assert rates["opposite"] <= 0.2 and rates["negation"] <= 0.1 and rates["paraphrase"] >= 0.2
+    assert rates["opposite"] <= 0.1 and rates["negation"] <= 0.15 and rates["paraphrase"] >= 0.7
