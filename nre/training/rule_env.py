@@ -1,6 +1,5 @@
 """Running rules over a batch of texts, as a gymnasium environment."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -9,7 +8,7 @@ from gymnasium import spaces
 
 from nre.training.episodes import Episodes
 
-Observation = Mapping[str, np.ndarray]
+Observation = dict[str, Any]
 
 
 class RuleEnv(gymnasium.Env[Observation, np.ndarray]):
