@@ -78,7 +78,9 @@ def plot(curves: Curves, file: Path) -> None:
             )
             axes.axhline(recall, color=line.get_color(), linestyle=":", label=f"{name}, regex")
     axes.set_xscale("symlog", linthresh=100)
-    axes.set(xlabel="labelled texts", ylabel="recall at the regex's precision", ylim=(0, 1))
+    axes.set(
+        xlabel="labelled texts", ylabel="recall at the regex's precision", xlim=(-10, 12_000), ylim=(0, 1)
+    )
     axes.legend(loc="lower right", ncols=2, fontsize=8)
     figure.savefig(file, dpi=110)
 

@@ -70,7 +70,8 @@ def read_pattern(pattern: str, flags: int = 0) -> Syntax:
         position = max(pattern.find("(?<"), 0) if error.pos is None else error.pos
         remedy = next(fix for start, fix in _REMEDIES.items() if error.msg.startswith(start))
         raise RuleSyntaxError(f"{printable(error.msg)}. {remedy}", pattern, position) from None
-    except RecursionError:
+    except RecursionError as error:
+        error.__traceback__ = None  # Dask pickles an error with its causes' frames, and these are too many.
         raise RuleSyntaxError(_TOO_DEEP, pattern, pattern.find("(")) from None
     except (OverflowError, ValueError, RuntimeError) as error:
         count = re.search(r"\{[0-9]*,?[0-9]{10}", pattern)

@@ -31,7 +31,7 @@ def states_of(encoder, texts):
 )
 def test_a_padded_batch_gives_the_transformers_own_states(config, tiny_encoder, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
-    reference = transformers.AutoModel.from_config(config).eval()
+    reference = transformers.AutoModel.from_config(config).eval().half().float()
     for part in (tokenizer, reference):
         part.save_pretrained(tmp_path)
     encoder = fetch_encoder(str(tmp_path), TEXTS, Markers())
