@@ -46,7 +46,7 @@ class Network(nn.Module):
     """With a student, the sentence reader is the student's encoder view, and the modules read the trunk.
 
     Without one, the reader serves And_Ordered, and the modules read the tuned top. `general` keeps the
-    pretrained modules, for labels that training knew too little about.
+    pretrained modules, for labels that the fit never saw.
     """
 
     def __init__(self, encoder: Encoder, label_count: int, *, single_label: bool, has_student: bool) -> None:

@@ -11,10 +11,9 @@ from nre.text.markers import Markers
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One whole text. `plain` is `text` with blanks for markers; the arrays have one entry a token."""
+    """One whole text. The arrays have one entry a token."""
 
     text: str
-    plain: str
     ids: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
@@ -38,5 +37,5 @@ def tokenize(texts: Sequence[str], tokenizer: Tokenizer, markers: Markers) -> li
             if token != word_start and (piece := plain[start:end].lstrip())
         ]
         ids, starts, ends = np.array(rows, dtype=np.int64).reshape(-1, 3).T.copy()
-        tokenized.append(Tokens(text, plain, ids, starts, ends, roles[starts]))
+        tokenized.append(Tokens(text, ids, starts, ends, roles[starts]))
     return tokenized

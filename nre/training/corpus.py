@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -78,6 +79,7 @@ class Corpus:
         """[texts, labels]: the true labels where there are any, and the rules' hits elsewhere."""
         return np.where(self.labelled[:, None], self.truth, self.signals.truths["exact"])
 
+    @cached_property
     def hit_trust(self) -> np.ndarray:
         """[texts]: 1 if the best rule that fires seems 90% right on the labelled texts, down to 0 at 60%."""
         right, fired = np.zeros((2, len(self.matcher.rules)))

@@ -24,7 +24,7 @@ NOBODY = np.zeros(0, dtype=int)
 def first_ngrams(work: Workspace, without: np.ndarray) -> np.ndarray:
     """Scores for all texts, from the hits and labels but for the rows in `without`."""
     corpus = work.corpus
-    doubtful = corpus.signals.hits.any(1) & ~corpus.labelled & (corpus.hit_trust() == 0)
+    doubtful = corpus.signals.hits.any(1) & ~corpus.labelled & (corpus.hit_trust == 0)
     lesson = all_texts(corpus, corpus.known, np.append(np.flatnonzero(doubtful), without))
     view = fit_ngrams(work.table, work.matrix, lesson, from_hits=True)
     return work.matrix @ view.weights + view.bias

@@ -51,7 +51,7 @@ def hits_and_labels(corpus: Corpus, ngram_scores: np.ndarray, without: np.ndarra
     weights = (hits / np.sqrt(hits.sum(0).clip(1))).sum(1) / hits.sum(1).clip(1)
     draws = HITS_BESIDE_LABELS if corpus.is_measured else HITS_ALONE
     repeats = (draws * weights / max(weights.sum(), 1e-9)).clip(0, MOST_REPEATS)
-    repeats *= corpus.hit_trust()
+    repeats *= corpus.hit_trust
     silent = np.flatnonzero(~hits.any(1) & ~corpus.labelled)
     if not corpus.is_measured and len(silent):
         unlikely = silent[np.argsort(ngram_scores[silent].max(1), kind="stable")[: len(silent) // 2 + 1]]

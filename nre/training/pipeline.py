@@ -52,7 +52,7 @@ def fit_model(
     summary = Summary(
         len(corpus.texts), int(corpus.labelled.sum()), int(corpus.signals.hits.any(1).sum()), 1.0
     )
-    notes = list(_corpus_notes(corpus))
+    notes = _corpus_notes(corpus)
     markers, labels = network.encoder.markers, corpus.matcher.labels
     learned = Learned(labels, keys, [True] * len(keys), 0.5, 0, options.single_label, options.neural, markers)
     if not corpus.can_teach:

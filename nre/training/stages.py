@@ -1,7 +1,6 @@
 """Running the stages of a fit: each with its own seed, a progress bar and a checkpoint."""
 
 import hashlib
-import os
 import sys
 import time
 import zlib
@@ -16,6 +15,7 @@ from torch import nn
 from tqdm import tqdm
 
 from nre import __version__
+from nre.data.output import atomic_file
 from nre.errors import NreError
 
 Result = dict[str, np.ndarray]
@@ -83,15 +83,11 @@ def part(work: Work[Value], start: float, end: float) -> Work[Value]:
 
 
 def _save(file: Path, arrays: Result) -> None:
-    partial = file.with_suffix(".partial")
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
-            stream.write(
-                safetensors.numpy.save({key: np.require(x, requirements="C") for key, x in arrays.items()})
-            )
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(file)
     except OSError as error:
         raise NreError(f"Cannot write a checkpoint in {file.parent}: {error.strerror}.") from None
+    with atomic_file(file) as stream:
+        stream.write(
+            safetensors.numpy.save({key: np.require(x, requirements="C") for key, x in arrays.items()})
+        )

@@ -28,7 +28,7 @@ class Teaching:
         signals = corpus.signals.select(rows)
         for name, scores in views.items():
             signals.add_view(name, scores)
-        teacher = first_teacher(signals, corpus.hit_trust()[rows])
+        teacher = first_teacher(signals, corpus.hit_trust[rows])
         if not work.options.fast:
             opinion, wanted = teacher.student_logits(signals), np.zeros_like(self.asked)
             wanted[rows] = open_to_student(opinion, signals) & (np.abs(opinion) < DOUBT)
