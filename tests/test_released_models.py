@@ -1,0 +1,19 @@
+"""Folders that earlier releases saved. Each holds what that release predicted, and is never made anew."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import nre
+
+
+@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("released/*")), ids=lambda x: x.name)
+def test_a_released_model_gives_what_it_gave(folder, tmp_path):
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    nre.load(folder).save(tmp_path)
+    for model in (nre.load(folder), nre.load(tmp_path)):
+        np.testing.assert_allclose(model.scores(expected["texts"]), expected["scores"], atol=1e-4)
+        for ours, theirs in zip(model.predict(expected["texts"]), expected["spans"], strict=True):
+            assert [[x.label, x.kind, [span.text for span in x.spans]] for x in ours.evidence] == theirs
