@@ -69,45 +69,51 @@ class Engine:
                 self.general = Executor(rules, network.general, network.look_up, learned.neural)
 
     def judge(self, texts: Sequence[str]) -> Verdicts:
-        learned, network, is_new = self.learned, self.learned.network, self.columns < 0
+        learned, is_new = self.learned, self.columns < 0
         signals = Signals.of_rules(self.matcher, texts, single_label=learned.single_label)
         signals.vetoed |= np.array([not text.strip() for text in texts])[:, None] & ~signals.hits
-        cuts = [passages(text, learned.usual_length, learned.markers) for text in texts]
-        encoded = network.encode(texts) if network else []
-        ngrams, sentences, outcomes = [], None, {}
-        if network and network.reads_texts:
-            sentences = encoder_scores(network, encoded, cuts)[:, self.columns]
-        if learned.ngrams:
-            ngrams = [ngrams_of(text, learned.markers) for text in texts]
-            signals.add_view("ngrams", learned.ngrams.scores(ngrams, cuts))
-            signals.views = {name: view[:, self.columns] for name, view in signals.views.items()}
-            if sentences is not None:
-                signals.add_view("encoder", sentences)
-            sentences = None
-        student = self.teacher.student_logits(signals)
+        encoded, ngrams, sentences = self._read(texts, signals)
+        student, outcomes = self.teacher.student_logits(signals), {}
+        student[:, is_new] = -np.inf
 
+        network = learned.network
         if network and self.general:
             outcomes = match_softly(self.general, network, encoded, signals, is_new & ~signals.vetoed)
         new_truths = np.where(signals.hits, 1, signals.truths["soft"])[:, is_new].clip(0, 0.99)
-        if network and self.tuned:
-            if learned.ngrams:
-                wanted = open_to_student(np.where(is_new, -np.inf, student), signals)
-                # Where even a perfect match would not reach the threshold, the search is saved.
-                wanted &= (
-                    expit(self.teacher.logits(signals) + self.teacher.weights["soft"]) >= learned.threshold
-                )
-                encoded = focus(encoded, ngrams, learned.ngrams, wanted, self.columns)
-            else:
-                wanted = open_to_modules(sentences, signals) & ~is_new
+        if network and self.tuned and learned.ngrams:
+            wanted = open_to_student(student, signals)
+            # Where even a perfect match would not reach the threshold, the search is saved.
+            wanted &= expit(self.teacher.logits(signals) + self.teacher.weights["soft"]) >= learned.threshold
+            encoded = focus(encoded, ngrams, learned.ngrams, wanted, self.columns)
+            outcomes |= match_softly(self.tuned, network, encoded, signals, wanted)
+        elif network and self.tuned:
+            wanted = open_to_modules(sentences, signals) & ~is_new
             outcomes |= match_softly(self.tuned, network, encoded, signals, wanted, sentences)
-            if not learned.ngrams:
-                judge_by_modules(signals)
+            judge_by_modules(signals)
 
         logits = self.teacher.logits(signals)
         # A new label's score is put on the fitted labels' scale, so that one threshold serves both.
         logits[:, is_new] = logit(new_truths) - logit(NEW_LABEL_TRUTH) + logit(min(learned.threshold, 0.99))
-        student[:, is_new] = -np.inf
         scores = contenders(logits, held_hits(signals, self.held_rules), single_label=learned.single_label)
         return Verdicts(
             texts, signals, logits, student, scores >= learned.threshold, encoded, ngrams, sentences, outcomes
         )
+
+    def _read(
+        self, texts: Sequence[str], signals: Signals
+    ) -> tuple[list[Encoded], list[Ngrams], np.ndarray | None]:
+        """Adds the student's views to `signals`. Without a student, the encoder's scores are returned."""
+        learned, network = self.learned, self.learned.network
+        cuts = [passages(text, learned.usual_length, learned.markers) for text in texts]
+        encoded = network.encode(texts) if network else []
+        sentences = encoder_scores(network, encoded, cuts) if network and network.reads_texts else None
+        if learned.ngrams is None:
+            return encoded, [], None if sentences is None else sentences[:, self.columns]
+        ngrams = ngrams_of(texts, learned.markers)
+        signals.add_view("ngrams", learned.ngrams.scores(ngrams, cuts))
+        if sentences is not None:
+            signals.add_view("encoder", sentences)
+        if learned.vectors:
+            signals.add_view("vectors", learned.vectors.scores(ngrams, cuts))
+        signals.views = {name: view[:, self.columns] for name, view in signals.views.items()}
+        return encoded, ngrams, None

@@ -1,6 +1,7 @@
 """Why a label was given: its kind, its rule, and the spans that it rests on."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import expit, logit
@@ -16,47 +17,61 @@ MARGIN = 1.0
 NEIGHBOUR = 0.25
 
 
-def evidence_for(engine: Engine, verdicts: Verdicts, row: int, text: str) -> list[Evidence]:
-    """One item for each label that the text in `row` was given, best first."""
-    columns = sorted(np.flatnonzero(verdicts.given[row]).tolist(), key=lambda x: -verdicts.logits[row, x])
-    return [_evidence(engine, verdicts, row, column, text) for column in columns]
-
-
-def _evidence(engine: Engine, verdicts: Verdicts, row: int, column: int, text: str) -> Evidence:
+def evidence_for(engine: Engine, verdicts: Verdicts) -> list[list[Evidence]]:
+    """For each text, one item for each label that it was given, best first."""
     matcher, threshold = engine.matcher, engine.learned.threshold
-    label, score = matcher.labels[column], round(float(expit(verdicts.logits[row, column])), 4)
-    for index in verdicts.signals.firings[row].fired:
-        if matcher.rules[index].label == label:
-            return Evidence(label, score, "exact", matcher.rules[index].line, matcher.spans(index, text))
-
-    def with_student(spans: list[Span]) -> list[Span]:
-        lead = verdicts.logits[row, column] - logit(threshold)
-        more = relied_on(
-            text, verdicts.ngrams[row], _contributions(engine, verdicts, row, column), lead, spans
+    rows, columns = np.nonzero(verdicts.given)
+    order = np.lexsort((-verdicts.logits[rows, columns], rows))
+    rows, columns = rows[order], columns[order]
+    scores = expit(verdicts.logits[rows, columns]).tolist()
+    evidence: list[list[Evidence]] = [[] for _ in verdicts.texts]
+    students: dict[tuple[int, int], Evidence] = {}
+    for row, column, score in zip(rows.tolist(), columns.tolist(), scores, strict=True):
+        text, item = (
+            verdicts.texts[row],
+            Evidence(matcher.labels[column], round(score, 4), "learned", None, []),
         )
-        return sorted(spans + more, key=lambda span: span.start)
+        fired = [x for x in verdicts.signals.firings[row].fired if matcher.rules[x].label == item.label]
+        outcome = verdicts.outcomes.get((row, column))
+        has_student = engine.learned.ngrams is not None and engine.columns[column] >= 0
+        if fired:
+            item.kind, item.rule, item.spans = (
+                "exact",
+                matcher.rules[fired[0]].line,
+                matcher.spans(fired[0], text),
+            )
+        elif outcome and (outcome.fires or not has_student):
+            item.kind, item.rule, item.spans = "soft", matcher.rules[outcome.rule].line, outcome.spans(text)
+            if has_student and expit(verdicts.student[row, column]) >= threshold:
+                students[row, column] = item
+        else:
+            students[row, column] = item
+        evidence[row].append(item)
 
-    outcome = verdicts.outcomes.get((row, column))
-    has_student = engine.learned.ngrams is not None and engine.columns[column] >= 0
-    if outcome and (outcome.fires or not has_student):
-        spans = outcome.spans(text)
-        if has_student and expit(verdicts.student[row, column]) >= threshold:
-            spans = with_student(spans)
-        return Evidence(label, score, "soft", matcher.rules[outcome.rule].line, spans)
-    return Evidence(label, score, "learned", None, with_student([]))
+    leads = verdicts.logits - logit(threshold)
+    for (row, column), adds in zip(students, _contributions(engine, verdicts, list(students)), strict=True):
+        item, lead = students[row, column], leads.item(row, column)
+        item.spans += relied_on(verdicts.texts[row], verdicts.ngrams[row], adds, lead, item.spans)
+        item.spans.sort(key=lambda span: span.start)
+    return evidence
 
 
-def _contributions(engine: Engine, verdicts: Verdicts, row: int, column: int) -> np.ndarray:
-    """What each unit of the text adds to the student's log-odds, from the states that scoring left."""
-    view, network, weights = engine.learned.ngrams, engine.learned.network, engine.teacher.weights
-    assert view is not None
-    units, label = verdicts.ngrams[row], engine.columns[column]
-    contributions = weights["ngrams"] * view.contributions(units, label)
-    if network and len(contributions) and (tokens := verdicts.encoded[row].tokens):
-        owners = units.ends.searchsorted(tokens.starts, side="right").clip(max=len(contributions) - 1)
-        by_token = weights["encoder"] * encoder_contributions(network, verdicts.encoded[row], label)
-        contributions += np.bincount(owners, by_token, len(contributions))
-    return contributions
+def _contributions(engine: Engine, verdicts: Verdicts, pairs: list[tuple[int, int]]) -> Iterator[np.ndarray]:
+    """For each (row, column), what each unit of the text adds to the student's log-odds."""
+    learned, weights = engine.learned, engine.teacher.weights
+    if not pairs or learned.ngrams is None:
+        return
+    texts, labels = [verdicts.ngrams[row] for row, _ in pairs], [engine.columns.item(x) for _, x in pairs]
+    whole, done = weights["ngrams"] * learned.ngrams.contributions(texts, labels), 0
+    if learned.vectors:
+        whole += weights["vectors"] * learned.vectors.contributions(texts, labels)
+    for (row, _), units, label in zip(pairs, texts, labels, strict=True):
+        adds = whole[done : (done := done + len(units.starts))]
+        if learned.network and len(adds) and (tokens := verdicts.encoded[row].tokens):
+            owners = units.ends.searchsorted(tokens.starts, side="right").clip(max=len(adds) - 1)
+            by_token = encoder_contributions(learned.network, verdicts.encoded[row], label)
+            adds += weights["encoder"] * np.bincount(owners, by_token, len(adds))
+        yield adds
 
 
 def relied_on(

@@ -15,6 +15,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.student.ngrams import NgramTable
 from nre.student.teacher import Teacher
+from nre.student.vectors import VectorView
 from nre.student.views import NgramView
 from nre.text.markers import Markers
 
@@ -40,6 +41,7 @@ class Learned:
     teacher: Teacher | None = None
     network: Network | None = None
     ngrams: NgramView | None = None
+    vectors: VectorView | None = None
     parser: NeuralParser | None = None
     rewrites: list[Rewrite] = field(default_factory=list)
 
@@ -53,6 +55,8 @@ class Learned:
             arrays["teacher"] = {"label_bias": teacher.label_bias, "rule_shifts": teacher.rule_shifts}
         if view := self.ngrams:
             arrays["ngrams"] = asdict(view.table) | {"weights": view.weights, "bias": view.bias}
+        if self.vectors:
+            arrays["vectors"] = self.vectors.to_arrays()
         if network := self.network:
             documents["encoder"] = describe_encoder(network.encoder)
             arrays["network"] = {name: x.half().cpu().numpy() for name, x in network.state_dict().items()}
@@ -70,6 +74,10 @@ class Learned:
         if view := arrays.get("ngrams"):
             parts["ngrams"] = NgramView(
                 NgramTable(view["hashes"], view["idf"]), view["weights"], view["bias"]
+            )
+        if "vectors" in arrays:
+            parts["vectors"] = VectorView.from_arrays(
+                arrays["vectors"], single_label=settings["single_label"]
             )
         if "network" in arrays:
             network = Network(

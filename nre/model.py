@@ -45,8 +45,7 @@ class Model:
             return self.matcher.predict(texts, single_label=self.single_label)
         predictions = []
         for verdicts in self.verdicts(texts):
-            for row, text in enumerate(verdicts.texts):
-                evidence = evidence_for(self.engine, verdicts, row, text)
+            for evidence in evidence_for(self.engine, verdicts):
                 evidence = [item for item in evidence if item.kind != "learned" or not require_rule]
                 predictions.append(Prediction([item.label for item in evidence], evidence))
         return predictions

@@ -10,7 +10,7 @@ from scripts.faithfulness import deletion_rows, moved, without
 
 
 def chosen(text, adds, lead, given=()):
-    spans = relied_on(text, ngrams_of(text, Markers()), np.array(adds, dtype=float), lead, list(given))
+    spans = relied_on(text, ngrams_of([text], Markers())[0], np.array(adds, dtype=float), lead, list(given))
     return [span.text for span in spans]
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 FORMAT = "neural-rule-engine model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 UPDATE = ".update"
 _FILE_NAME = re.compile(r"\w[\w.-]*\.(json|safetensors)")
@@ -138,10 +138,10 @@ def read_model_folder(path: StrPath) -> tuple[dict[str, Any], Arrays]:
     version = manifest.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise NreError(
-            f"{path} has model format {version}, and this version reads format {FORMAT_VERSION}. "
+            f"{path} has model format {version}, and this version reads up to {FORMAT_VERSION}. "
             "Upgrade neural-rule-engine."
         )
-    if version != FORMAT_VERSION or not _listed(manifest):
+    if version not in range(1, FORMAT_VERSION + 1) or not _listed(manifest):
         raise NreError(f"{path} is not a model folder, or its {MANIFEST} is missing or damaged.")
     documents, arrays = {}, {}
     for name, checksum in _listed(manifest).items():

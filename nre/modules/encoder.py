@@ -5,24 +5,23 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
 from typing import Any
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from nre.modules.layers import Layer, Runs, layers_of, runs_of
 from nre.modules.tokens import Tokens, tokenize
 from nre.text.markers import Markers
 
 WINDOW = 126
 OVERLAP = 16
-BATCH_TOKENS = 1024
+BATCH_TOKENS = 1536
 
-
-def layers_of(transformer: Any) -> nn.ModuleList:
-    return next(module for module in transformer.modules() if isinstance(module, nn.ModuleList))
+Run = Callable[[Tensor, Runs], Tensor]
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,11 @@ class Encoder(nn.Module):
     text, and a marked sentence costs no more than a plain one.
     """
 
-    def __init__(self, transformer: Any, tokenizer: Tokenizer, markers: Markers, depths: Depths) -> None:
+    def __init__(
+        self, transformer: Any, tokenizer: Tokenizer, markers: Markers, depths: Depths, *, int8: bool
+    ) -> None:
         super().__init__()
-        self.config, self.depths = transformer.config, depths
+        self.config, self.depths, self.int8 = transformer.config, depths, int8
         self.tokenizer, self.markers = tokenizer, markers
         layers = layers_of(transformer.requires_grad_(False))
         self.embeddings = transformer.embeddings
@@ -53,6 +54,7 @@ class Encoder(nn.Module):
         self.width = self.embeddings.word_embeddings.embedding_dim
         self.roles = nn.Embedding.from_pretrained(torch.zeros(markers.role_count, self.width), freeze=False)
         self.frame = tokenizer.encode("").ids
+        self._frozen: dict[nn.ModuleList, list[Layer]] = {}
         self.eval()
 
     @property
@@ -67,46 +69,59 @@ class Encoder(nn.Module):
         """For each text, [tokens + 2, width]: its states between those of the opening and closing token."""
         opening, closing = self.frame
         ids = [torch.tensor([opening, *text.ids.tolist(), closing], device=self.device) for text in texts]
-        return _in_windows(ids, self._run_trunk)
+        trunk = self._runner(self.trunk)
+        return _in_windows(ids, lambda packed, runs: trunk(self._embed(packed, runs), runs))
 
     def read_top(self, texts: Sequence[Tokens], trunk_states: Sequence[Tensor]) -> list[Tensor]:
         """The top's states, in the shapes that `read_trunk` gave."""
         roles = torch.tensor([role for text in texts for role in (0, *text.roles.tolist(), 0)])
         states = torch.cat(list(trunk_states)).float() + self.roles(roles.to(self.device))
-        framed = states.split([len(text) + 2 for text in texts])
-        return _in_windows(framed, partial(_run_layers, self.top))
+        return _in_windows(states.split([len(text) + 2 for text in texts]), self._runner(self.top))
+
+    def embed_words(self, words: Sequence[str]) -> Tensor:
+        """[words, width]: the mean input embedding of each word's tokens."""
+        pieces = [tokens.ids for tokens in self.tokenize(words)]
+        ids = torch.from_numpy(np.concatenate(pieces)).to(self.device)
+        offsets = torch.tensor([0, *map(len, pieces[:-1])], device=self.device).cumsum(0)
+        return nn.functional.embedding_bag(ids, self.embeddings.word_embeddings.weight, offsets)
 
     def read_words(self, words: Sequence[str]) -> Tensor:
         """[words, width]: each word read alone, by layers that are never tuned."""
-        read = _in_windows(self.read_trunk(self.tokenize(words)), partial(_run_layers, self.word_top))
+        read = _in_windows(self.read_trunk(self.tokenize(words)), self._runner(self.word_top))
         return torch.stack([states.mean(0) for states in read])
 
-    def _run_trunk(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return _run_layers(self.trunk, self.embeddings(input_ids=ids), mask)
+    def _embed(self, ids: Tensor, runs: Runs) -> Tensor:
+        parts = zip(ids.split([length * count for length, count in runs]), runs, strict=True)
+        return torch.cat([self.embeddings(input_ids=x.view(-1, run[0])).flatten(0, 1) for x, run in parts])
+
+    def _runner(self, part: nn.ModuleList) -> Run:
+        """Frozen layers are prepared once. Training needs floats."""
+        is_tuned = any(weight.requires_grad for weight in part.parameters())
+        if (layers := self._frozen.get(part)) is None:
+            int8 = self.int8 and not (is_tuned and torch.is_grad_enabled())
+            layers = [Layer(layer, self.config, int8=int8) for layer in part]
+            if not is_tuned:
+                self._frozen[part] = layers
+        return lambda states, runs: reduce(lambda below, layer: layer(below, runs), layers, states)
 
 
-def _run_layers(layers: nn.ModuleList, states: Tensor, mask: Tensor) -> Tensor:
-    for layer in layers:
-        output = layer(states, mask)
-        states = output[0] if isinstance(output, tuple) else output
-    return states
-
-
-def _in_windows(sequences: Sequence[Tensor], run: Callable[[Tensor, Tensor], Tensor]) -> list[Tensor]:
+def _in_windows(sequences: Sequence[Tensor], run: Run) -> list[Tensor]:
     """Run `run` over overlapping windows, batched by length, and join each sequence's windows again."""
     cuts = [list(_windows(sequence)) for sequence in sequences]
     windows = [window for cut in cuts for window, _ in cut]
-    waiting = sorted(range(len(windows)), key=lambda index: len(windows[index]))
+    lengths = np.array([window.shape[0] for window in windows], dtype=int)
+    order = np.argsort(lengths, kind="stable")
     outputs: dict[int, Tensor] = {}
-    while waiting:
-        longest = len(windows[waiting[-1]])
-        batch = [waiting.pop() for _ in range(min(len(waiting), BATCH_TOKENS // longest))]
-        padded = pad_sequence([windows[index] for index in batch], batch_first=True)
-        lengths = torch.tensor([len(windows[index]) for index in batch], device=padded.device)
-        is_padding = torch.arange(longest, device=padded.device) >= lengths[:, None]
-        outputs.update(zip(batch, run(padded, is_padding[:, None, None] * -1e9).unbind(), strict=True))
+    for batch in np.split(order, np.unique(lengths[order].cumsum() // BATCH_TOKENS, return_index=True)[1])[
+        1:
+    ]:
+        sizes = lengths[batch].tolist()
+        states = run(torch.cat([windows[index] for index in batch]), runs_of(sizes))
+        outputs.update(zip(batch.tolist(), states.split(sizes), strict=True))
     in_order = (outputs[index] for index in range(len(windows)))
-    return [torch.cat([next(in_order)[kept] for _, kept in cut]) for cut in cuts]
+    return [
+        next(in_order) if len(cut) == 1 else torch.cat([next(in_order)[x] for _, x in cut]) for cut in cuts
+    ]
 
 
 def _windows(sequence: Tensor) -> Iterator[tuple[Tensor, slice]]:

@@ -12,16 +12,20 @@ from tokenizers import Tokenizer
 from transformers.initialization import no_init_weights
 
 from nre.errors import NreError
-from nre.modules.encoder import Depths, Encoder, layers_of
+from nre.modules.encoder import Depths, Encoder
+from nre.modules.layers import layers_of
 from nre.modules.tokens import tokenize
 from nre.text.markers import Markers
 from nre.text.words import HAN
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_MARKED = "sentence-transformers/all-MiniLM-L12-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# These run layer by layer with nothing but states and a mask.
+# These all have the layers of BERT.
 ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
-TUNED_LAYERS = 4
+TUNED_LAYERS = 3
+# Higher layers sum up the topic, and forget how the marked parts of a sentence stand to each other.
+MARKED_LAYERS = 6
 LONG_TEXT_TOKENS = 100
 COMMON_ENGLISH = regex.compile(r"(?i)\b(the|of|and|to|is|you|my|what|for|with|it|how|this|please)\b")
 
@@ -30,7 +34,9 @@ def default_encoder(texts: Sequence[str]) -> str:
     sample = " ".join(text[:1000] for text in texts[:: max(len(texts) // 1000, 1)])
     letters = regex.findall(r"\p{L}", sample)
     is_ascii = sum(letter.isascii() for letter in letters) >= 0.98 * len(letters)
-    return ENGLISH if is_ascii and len(COMMON_ENGLISH.findall(sample)) >= len(letters) / 100 else MULTILINGUAL
+    if not is_ascii or len(COMMON_ENGLISH.findall(sample)) < len(letters) / 100:
+        return MULTILINGUAL
+    return ENGLISH_MARKED if Markers.discover(texts).tags else ENGLISH
 
 
 def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
@@ -58,18 +64,20 @@ def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
     tokenizer.no_padding()
     sample = tokenize(texts[:: max(len(texts) // 300, 1)], tokenizer, markers)
     depth = len(layers_of(transformer))
-    upper = min(TUNED_LAYERS, depth)
-    top = upper if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
-    word_top = upper if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
-    depths = Depths(depth - upper, top, word_top) if top or word_top else Depths()
+    used = min(depth, MARKED_LAYERS) if markers.tags else depth
+    trunk = max(used - TUNED_LAYERS, 0)
+    top = used - trunk if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
+    word_top = depth - trunk if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
+    depths = Depths(trunk, top, word_top) if top or word_top else Depths()
     # A model folder holds half precision, so training uses the same rounded weights.
-    return Encoder(transformer.half().float(), tokenizer, markers, depths)
+    return Encoder(transformer.half().float(), tokenizer, markers, depths, int8=True)
 
 
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     config = encoder.config.to_dict()
     config.pop("_name_or_path", None)
-    return {"config": config, "tokenizer": encoder.tokenizer.to_str(), "depths": asdict(encoder.depths)}
+    layout = {"depths": asdict(encoder.depths), "int8": encoder.int8}
+    return {"config": config, "tokenizer": encoder.tokenizer.to_str()} | layout
 
 
 def rebuild_encoder(description: dict[str, Any], markers: Markers) -> Encoder:
@@ -83,4 +91,6 @@ def rebuild_encoder(description: dict[str, Any], markers: Markers) -> Encoder:
             config, trust_remote_code=False, attn_implementation="sdpa"
         )
     tokenizer = Tokenizer.from_str(description["tokenizer"])
-    return Encoder(transformer, tokenizer, markers, Depths(**description["depths"]))
+    # The thresholds of a model of format 1 were set on floats.
+    depths, int8 = Depths(**description["depths"]), description.get("int8", False)
+    return Encoder(transformer, tokenizer, markers, depths, int8=int8).requires_grad_(False)

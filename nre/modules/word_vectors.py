@@ -47,11 +47,7 @@ class WordVectors(nn.Module):
         return np.array([cache[word] for word in words], dtype=np.float32).reshape(-1, encoder.width)
 
     def _embed(self, encoder: Encoder, words: Sequence[str]) -> Tensor:
-        pieces = [tokens.ids for tokens in encoder.tokenize(words)]
-        ids = torch.from_numpy(np.concatenate(pieces)).to(encoder.device)
-        offsets = torch.tensor([0, *map(len, pieces[:-1])], device=encoder.device).cumsum(0)
-        means = nn.functional.embedding_bag(ids, encoder.embeddings.word_embeddings.weight, offsets)
-        return normalize(means - self.common[0])
+        return normalize(encoder.embed_words(words) - self.common[0])
 
     def _compute(self, encoder: Encoder, words: Sequence[str]) -> Tensor:
         vectors = self._embed(encoder, words)

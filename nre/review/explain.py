@@ -50,7 +50,7 @@ class _Case:
         self.verdicts = model.engine.judge([text]) if model.engine else None
         self.firings = model.matcher.run([text])[0]
         if model.engine and self.verdicts:
-            self.evidence = evidence_for(model.engine, self.verdicts, 0, text)
+            self.evidence = evidence_for(model.engine, self.verdicts)[0]
         else:
             self.evidence = model.predict([text])[0].evidence
 

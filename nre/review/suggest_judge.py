@@ -38,7 +38,7 @@ class Judge:
         if engine := model.engine:
             for verdicts in model.verdicts(texts):
                 rows = slice(start, start := start + len(verdicts.texts))
-                evidence[rows] = (evidence_for(engine, verdicts, *x) for x in enumerate(verdicts.texts))
+                evidence[rows] = evidence_for(engine, verdicts)
                 chances[rows] = expit(verdicts.logits / TEMPERATURE)
         for row, labels in enumerate(known.values()):
             chances[row] = [label in labels for label in model.labels]

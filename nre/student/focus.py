@@ -37,7 +37,7 @@ def _clauses(text: str, units: Ngrams, view: NgramView, labels: np.ndarray) -> l
     cuts = np.array([0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text)])
     owners = cuts.searchsorted(units.starts, side="right") - 1
     sizes, chosen = np.bincount(owners), set()
-    for label in labels:
-        best_first = np.argsort(-np.bincount(owners, view.contributions(units, label)), kind="stable")
+    for adds in view.contributions([units] * len(labels), labels.tolist()).reshape(len(labels), -1):
+        best_first = np.argsort(-np.bincount(owners, adds), kind="stable")
         chosen.update(best_first[: sizes[best_first].cumsum().searchsorted(UNITS_A_LABEL) + 1].tolist())
     return [(int(cuts[clause]), int(cuts[clause + 1])) for clause in sorted(chosen)]

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 import regex
@@ -14,7 +15,7 @@ from scipy.sparse import csr_array
 from nre.text.markers import Markers
 
 LEAST_TEXTS = 3
-_UNIT = regex.compile(r"(?V1)[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\d+|\S")
+_UNIT = regex.compile(r"(?V1)([[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\d+|\S)")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,21 +29,38 @@ class Ngrams:
 
 
 @lru_cache(maxsize=100_000)
-def _unit_hashes(unit: str) -> tuple[int, int]:
+def unit_hashes(unit: str) -> tuple[int, int]:
+    """Those of its stem and of the whole unit."""
     # Only a number's length counts, so that no telephone or case number can enter a model.
     word = "0" * min(len(unit), 6) if unit[0].isdigit() else unit.lower()
     return zlib.crc32(word[:5].encode(errors="replace")), zlib.crc32(word.encode(errors="replace"))
 
 
-def ngrams_of(text: str, markers: Markers) -> Ngrams:
-    plain, roles = markers.lift(text)
-    rows = [(*unit.span(), *_unit_hashes(unit[0])) for unit in _UNIT.finditer(plain)]
-    starts, ends, stems, words = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-    hashes = np.zeros((3, len(rows)), dtype=np.uint64)
-    hashes[0], hashes[1] = stems, words + (roles[starts] << 32)
-    hashes[2, 1:] = hashes[1, :-1]
+def ngrams_of(texts: Sequence[str], markers: Markers) -> list[Ngrams]:
+    """The texts are cut as one string, since a call to numpy costs more than a short text's arithmetic."""
+    if not texts:
+        return []
+    plain, roles = zip(*map(markers.lift, texts), strict=True)
+    pieces = _UNIT.split("\n".join(plain))
+    cuts = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
+    starts, ends = cuts[:-1:2], cuts[1::2]
+    offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    firsts = starts.searchsorted(offsets)
+    owners = np.repeat(np.arange(len(texts)), np.diff(firsts))
+
+    hashes = np.zeros((3, len(starts)), dtype=np.uint64)
+    pairs = chain.from_iterable(map(unit_hashes, pieces[1::2]))
+    hashes[:2] = np.fromiter(pairs, np.uint64, 2 * len(starts)).reshape(-1, 2).T
+    hashes[1] += np.concatenate(roles)[starts - owners].astype(np.uint64) << np.uint64(32)
+    hashes[2, 1:] = hashes[1, :-1] * (owners[1:] == owners[:-1])
     hashes[2] = (hashes[2] + np.uint64(1)) * _MIX + hashes[1]
-    return Ngrams(hashes, starts, ends)
+    starts, ends = starts - offsets[owners], ends - offsets[owners]
+    return [Ngrams(hashes[:, a:b], starts[a:b], ends[a:b]) for a, b in pairwise(firsts.tolist())]
+
+
+def joined(texts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' hashes end to end, and the text that each unit belongs to."""
+    return np.concatenate(texts, axis=1), np.repeat(np.arange(len(texts)), [x.shape[1] for x in texts])
 
 
 @dataclass(frozen=True)
@@ -67,7 +85,7 @@ class NgramTable:
 
     def matrix(self, texts: Sequence[np.ndarray]) -> csr_array:
         """Unit-length rows, one for each array of hashes."""
-        columns = self.columns(np.concatenate([hashes.ravel() for hashes in texts])).astype(np.int32)
+        columns = self.columns(np.concatenate(texts, axis=1).T.ravel()).astype(np.int32)
         row_starts = np.cumsum([0, *(hashes.size for hashes in texts)]).astype(np.int32)
         ones = np.ones(len(columns), dtype=np.float32)
         rows = csr_array((ones, columns, row_starts), shape=(len(texts), len(self.hashes)))

@@ -1,14 +1,15 @@
-"""The student's two views. Each scores a text by its best passage, and says what it relied on."""
+"""The n-gram and encoder views. Each scores a text by its best passage, and says what it relied on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 
 from nre.modules.network import Encoded, Network
 from nre.modules.sentence import pool, pooling_weights
-from nre.student.ngrams import Ngrams, NgramTable
+from nre.student.ngrams import Ngrams, NgramTable, joined
 
 Passages = Sequence[tuple[int, int]]
 
@@ -23,23 +24,24 @@ class NgramView:
 
     def scores(self, texts: Sequence[Ngrams], passages: Sequence[Passages]) -> np.ndarray:
         """[texts, labels]."""
-        pieces = [
-            text.hashes[:, slice(*text.starts.searchsorted(passage))]
-            for text, own in zip(texts, passages, strict=True)
-            for passage in own
-        ]
-        return _best(self.table.matrix(pieces) @ self.weights + self.bias, passages)
+        return best_passage(self.margins(self.table.matrix(in_passages(texts, passages))), passages)
 
-    def contributions(self, text: Ngrams, label: int) -> np.ndarray:
-        """What each unit adds to the label's score. A pair's share goes half to each of its units."""
-        columns = self.table.columns(text.hashes)
-        _, inverse, counts = np.unique(columns.ravel(), return_inverse=True, return_counts=True)
+    def margins(self, rows: csr_array) -> np.ndarray:
+        """[rows, labels], for rows that the table made."""
+        return rows @ self.weights + self.bias
+
+    def contributions(self, texts: Sequence[Ngrams], labels: Sequence[int]) -> np.ndarray:
+        """What each unit of the texts adds to its text's label. A pair's share goes half to each unit."""
+        hashes, owners = joined([text.hashes for text in texts])
+        columns = self.table.columns(hashes)
+        keys = (columns + owners * len(self.weights)).ravel()
+        _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
         repeats = counts[inverse].reshape(columns.shape)
         values = (1 + np.log(repeats)) * self.table.idf[columns]
-        length = max(np.sqrt((values**2 / repeats).sum()), 1e-6)
-        stems, words, pairs = values * self.weights[columns, label] / repeats / length
-        passed_back = np.append(pairs[1:], 0)[: len(pairs)] / 2
-        return stems + words + pairs + passed_back - np.roll(passed_back, 1)
+        lengths = np.sqrt(np.bincount(owners, (values**2 / repeats).sum(0))).clip(1e-6)[owners]
+        stems, words, pairs = values * self.weights[columns, np.array(labels)[owners]] / repeats / lengths
+        passed_back = pairs / 2 * (np.diff(owners, prepend=-1) == 0)
+        return stems + words + pairs - passed_back + np.roll(passed_back, -1)
 
 
 @torch.no_grad()
@@ -51,7 +53,7 @@ def encoder_scores(network: Network, encoded: Sequence[Encoded], passages: Seque
         for passage in own:
             part = slice(*item.tokens.starts.searchsorted(passage))
             pooled.append(pool(item.top_states[part], item.tokens.roles[part], network.encoder.markers))
-    return _best(network.reader.log_odds(network.reader(torch.stack(pooled))), passages)
+    return best_passage(network.reader.log_odds(network.reader(torch.stack(pooled))), passages)
 
 
 @torch.no_grad()
@@ -63,5 +65,14 @@ def encoder_contributions(network: Network, item: Encoded, label: int) -> np.nda
     return (shares * by_pool.cpu().numpy()).sum(0)
 
 
-def _best(scores: np.ndarray, passages: Sequence[Passages]) -> np.ndarray:
+def in_passages(texts: Sequence[Ngrams], passages: Sequence[Passages]) -> list[np.ndarray]:
+    """Each passage's hashes. A text's first passage is the whole."""
+    return [
+        text.hashes[:, slice(*text.starts.searchsorted(passage))] if place else text.hashes
+        for text, own in zip(texts, passages, strict=True)
+        for place, passage in enumerate(own)
+    ]
+
+
+def best_passage(scores: np.ndarray, passages: Sequence[Passages]) -> np.ndarray:
     return np.maximum.reduceat(scores, np.cumsum([0, *map(len, passages[:-1])]))

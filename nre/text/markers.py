@@ -36,9 +36,8 @@ class Markers:
 
     def lift(self, text: str) -> tuple[str, np.ndarray]:
         """The text with spaces in place of its markers, so offsets hold, and each character's role."""
-        roles = np.zeros(len(text), dtype=np.int64)
         if not self.tags or "<" not in text:
-            return text, roles
+            return text, roles_of([], len(text))
         opened: dict[str, int] = {}
         marked, pieces, done = [], [], 0
         for tag in TAG.finditer(text):
@@ -50,9 +49,15 @@ class Markers:
                     opened[name] = end
                 elif name in opened:
                     marked.append((opened.pop(name), start, self.tags.index(name)))
-        if marked:
-            roles[min(marked)[0] :] = BETWEEN
-            roles[marked[-1][1] :] = AFTER
-        for start, end, index in marked:
-            roles[start:end] = FIRST_TAG + index
-        return "".join(pieces) + text[done:], roles
+        return "".join(pieces) + text[done:], roles_of(marked, len(text))
+
+
+def roles_of(marked: Sequence[tuple[int, int, int]], length: int) -> np.ndarray:
+    """Each position's role. `marked` has each span's start, end and tag number, in the order of the ends."""
+    roles = np.zeros(length, dtype=np.int64)
+    if marked:
+        roles[min(marked)[0] :] = BETWEEN
+        roles[marked[-1][1] :] = AFTER
+    for start, end, index in marked:
+        roles[start:end] = FIRST_TAG + index
+    return roles

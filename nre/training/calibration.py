@@ -13,6 +13,9 @@ from nre.summary import Estimate
 THRESHOLDS = np.append(expit(sorted(np.arange(-3.5, 9, 0.05), key=abs)), 1.5)
 USUAL_PRECISION = 0.9
 MOST_GAIN = 2.0
+ASSUMED = 5
+# With this many labelled texts, the precision needs no margin.
+PLENTY = 1000
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,17 @@ def calibrate(
     options = [contenders(logits, held, single_label=single_label) for held in (hits, hits & False)]
     given = np.array([[(scores >= t).sum() for t in THRESHOLDS] for scores in options])
     right = np.array([[credit[scores >= t].sum() for t in THRESHOLDS] for scores in options])
-    precisions = right / given.clip(1)
+    # A small sample may have no text near the threshold, but new texts will. A few are therefore assumed.
+    assumed = (ASSUMED - given / 10).clip(0) * (THRESHOLDS < 1)
+    precisions = (right + assumed * THRESHOLDS) / (given + assumed).clip(1)
     if precision:
-        margin = np.sqrt(target * (1 - target) / given.clip(1)) / 2
+        margin = np.sqrt(target * (1 - target) / given.clip(1)) / 2 * (len(truth) < PLENTY)
         allowed, worth = precisions - margin.clip(0, 0.01) >= target, right / credit.sum()
     else:
         allowed, worth = precisions >= target, 2 * right / (given + credit.sum())
         allowed[0, -1] = True
+        # For probabilities, F1 is best at half its own value. Few labels must not argue far against that.
+        worth -= np.abs(THRESHOLDS.clip(max=1) - worth.max() / 2) / np.sqrt(len(truth))
     is_reached = allowed.any()
     # Out of reach, the best is the highest precision that the labels bear out.
     worth = np.where(allowed, worth, -1) if is_reached else beta.ppf(0.2, right + 1, given - right + 1)

@@ -12,11 +12,13 @@ from nre.errors import NreError
 from nre.modules.matcher import Matcher
 from nre.records import LabelledText
 from nre.student.teacher import Signals
+from nre.text.markers import TAG, Markers
 
 LEAST_LABELLED = 20
 MOST_CALIBRATING = 1200
 LEAST_CALIBRATING = 10
 HITS_KEPT = 100
+MOSTLY_LABELLED = 0.8
 
 
 @dataclass(frozen=True)
@@ -75,21 +77,52 @@ class Corpus:
         return len(self.calibrating) >= LEAST_CALIBRATING
 
     @property
+    def is_mostly_labelled(self) -> bool:
+        return bool(self.labelled.mean() > MOSTLY_LABELLED)
+
+    @property
     def known(self) -> np.ndarray:
         """[texts, labels]: the true labels where there are any, and the rules' hits elsewhere."""
         return np.where(self.labelled[:, None], self.truth, self.signals.truths["exact"])
 
     @cached_property
-    def hit_trust(self) -> np.ndarray:
-        """[texts]: 1 if the best rule that fires seems 90% right on the labelled texts, down to 0 at 60%."""
+    def none_share(self) -> float:
+        """The share of the unmatched texts that have no label, as far as the labels show."""
+        unmatched = self.labelled & ~self.signals.hits.any(1)
+        return float(min((self.labelled & ~self.truth.any(1)).sum() / max(unmatched.sum(), 1), 1))
+
+    @cached_property
+    def marked_hits(self) -> np.ndarray:
+        """[texts]: whether a rule fires that names one of the corpus's markers."""
+        tags = Markers.discover(self.texts).tags
+        names = [any(tag in tags for _, tag in TAG.findall(rule.source)) for rule in self.matcher.rules]
+        return np.array([any(names[rule] for rule in firing.fired) for firing in self.signals.firings])
+
+    @cached_property
+    def trust(self) -> np.ndarray:
+        """[texts, labels]: 1 if a rule fires that seems 90% right on the labelled texts, down to 0 at 60%."""
         right, fired = np.zeros((2, len(self.matcher.rules)))
         for row, label, rule in self.signals.fired():
             fired[rule] += self.labelled[row]
             right[rule] += self.truth[row, label]
-        overall = (right.sum() + 9.5) / (fired.sum() + 10)
-        precision = (right + 3 * overall) / (fired + 3)
-        best = np.array([precision[firing.fired].max(initial=0) for firing in self.signals.firings])
+        # A rule with few labelled hits is taken to be like the usual rule, not like the one that fires most.
+        votes = 1 / (fired + 3)
+        usual = (right @ votes + 0.95 * 2) / (fired @ votes + 2)
+        precision, best = (right + 3 * usual) / (fired + 3), np.zeros_like(self.truth)
+        for row, label, rule in self.signals.fired():
+            best[row, label] = max(best[row, label], precision[rule])
         return ((best - 0.6) / 0.3).clip(0, 1)
+
+    @cached_property
+    def hit_trust(self) -> np.ndarray:
+        """[texts]: the trust in each text's best hit."""
+        return self.trust.max(1)
+
+    @property
+    def believed(self) -> np.ndarray:
+        """[texts, labels]: like `known`, but a hit gives way to a more trusted one in the same text."""
+        hits = (self.trust / self.hit_trust[:, None].clip(1e-6)) ** 2
+        return np.where(self.labelled[:, None], self.truth, hits)
 
 
 def _sample(matcher: Matcher, texts: list[str], count: int, rng: np.random.Generator) -> list[str]:

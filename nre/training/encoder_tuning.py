@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from nre.distill.loss import distillation_loss
 from nre.modules.network import Network
 from nre.modules.tokens import Tokens
-from nre.training.lessons import Lesson
+from nre.training.lessons import Lesson, with_none
 from nre.training.stages import Work
 
 BATCH = 32
 LEAST_STEPS = 60
 MOST_TOKENS = 900_000
-RATE, READER_RATE, ROLE_RATE = 2.5e-4, 2e-3, 1e-2
+RATE, READER_RATE, ROLE_RATE = 5e-4, 2e-3, 1e-2
+USUAL_WIDTH = 384
 HIDDEN_SHARE = 0.1
 IMITATION = 0.5
 
@@ -38,24 +39,26 @@ class EncoderTuner:
         if not len(lesson.rows):
             return
         batches = self._batches(lesson, rng, int(LEAST_STEPS / gentleness))
+        # The rate suits a small encoder, and would wreck a wider one.
+        rates = RATE * min(USUAL_WIDTH / self.network.encoder.width, 1) ** 2, READER_RATE, ROLE_RATE
         groups = [
             {"params": part.parameters(), "lr": rate / gentleness}
-            for part, rate in zip(self.parts, (RATE, READER_RATE, ROLE_RATE), strict=True)
+            for part, rate in zip(self.parts, rates, strict=True)
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min(12 * (step + 1), 1.09 * (len(batches) - step)) / len(batches)
         )
         single_label = self.network.reader.single_label
-        targets = torch.from_numpy(_with_none(lesson.targets) if single_label else lesson.targets).float()
+        targets = torch.from_numpy(with_none(lesson.targets) if single_label else lesson.targets).float()
         teacher = (targets.log() if single_label else targets.logit()).clamp(-30, 30)
         labelled = torch.from_numpy(lesson.labelled)
         for step, batch in enumerate(batches, 1):
-            rows = lesson.rows[batch]
-            states = [self.trunk[row] for row in rows]
+            states = [self.trunk[row] for row in lesson.rows[batch]]
             # Hiding some tokens makes the student learn the words around a rule's, too.
             states = [own * (torch.rand(len(own), 1) > HIDDEN_SHARE).to(own) for own in states]
-            logits = self.network.sentence_logits([self.tokens[row] for row in rows], states)
+            tokens = [lesson.altered.get(place, self.tokens[lesson.rows[place]]) for place in batch]
+            logits = self.network.sentence_logits(tokens, states)
             loss = distillation_loss(
                 logits,
                 teacher[batch].to(logits),
@@ -87,8 +90,3 @@ class EncoderTuner:
             cut = np.array_split(group[np.argsort(lengths[group], kind="stable")], max(len(group) // size, 1))
             batches += [cut[index] for index in rng.permutation(len(cut))]
         return batches
-
-
-def _with_none(targets: np.ndarray) -> np.ndarray:
-    classes = np.column_stack([targets, (1 - targets.sum(1)).clip(0)])
-    return classes / classes.sum(1, keepdims=True)

@@ -7,11 +7,14 @@ student is the folds' mean, and has learned from every label.
 
 import numpy as np
 import torch
+from scipy.special import expit, logit
 
 from nre.student.teacher import Signals
+from nre.student.vectors import VectorView
 from nre.student.views import NgramView
-from nre.training.lessons import MOSTLY_LABELLED, all_texts, fold_lesson, hits_and_labels
-from nre.training.ngram_fitting import fit_ngrams
+from nre.training.lessons import all_texts, balanced, fold_lesson, hits_and_labels
+from nre.training.ngram_fitting import fit_ngrams, fit_plain
+from nre.training.spreading import spread, view_of
 from nre.training.stages import Result, Work, part
 from nre.training.teaching import Teaching
 from nre.training.workspace import Workspace
@@ -19,68 +22,77 @@ from nre.training.workspace import Workspace
 ENCODER_FOLDS, NGRAM_FOLDS = 3, 6
 POOL_A_FOLD = 4000
 NOBODY = np.zeros(0, dtype=int)
+# From a margin to log-odds.
+STEEPNESS = 6.0
 
 
-def first_ngrams(work: Workspace, without: np.ndarray) -> np.ndarray:
-    """Scores for all texts, from the hits and labels but for the rows in `without`."""
+def first_ngrams(work: Workspace, without: np.ndarray) -> NgramView:
+    """The view that the hits and labels give, but for the rows in `without`."""
     corpus = work.corpus
     doubtful = corpus.signals.hits.any(1) & ~corpus.labelled & (corpus.hit_trust == 0)
-    lesson = all_texts(corpus, corpus.known, np.append(np.flatnonzero(doubtful), without))
-    view = fit_ngrams(work.table, work.matrix, lesson, from_hits=True)
-    return work.matrix @ view.weights + view.bias
+    lesson = all_texts(corpus, corpus.believed, np.append(np.flatnonzero(doubtful), without))
+    return fit_plain(work.table, work.matrix, lesson)
 
 
 class Folds:
+    """Each fold's teacher is a first student, projected onto the rules."""
+
     def __init__(self, work: Workspace, first_scores: np.ndarray) -> None:
         self.work, self.corpus, self.teaching = work, work.corpus, Teaching(work)
         self.count = ENCODER_FOLDS if work.tuner else NGRAM_FOLDS
         self.first = hits_and_labels(self.corpus, first_scores, self.corpus.calibrating)
         self.pool = work.stages.rng("pool").permutation(np.flatnonzero(~self.corpus.labelled))
-        if self.corpus.labelled.mean() > MOSTLY_LABELLED:
+        if self.corpus.is_mostly_labelled:
             self.pool = NOBODY
 
     def learn_first(self, rng: np.random.Generator) -> Work[Result]:
         """What all folds share: the hits, and the labels that do not calibrate."""
-        assert self.work.tuner is not None
-        yield from self.work.tuner.learn(self.first, rng)
+        yield from self.work.tune(self.first, rng)
         return {}
 
     def learn(self, fold: int, rng: np.random.Generator) -> Work[Result]:
         """The fold's targets, its views' scores for the texts left out, and its encoder weights."""
-        work, corpus, tuner = self.work, self.corpus, self.work.tuner
-        left_out, pool = corpus.calibrating[fold :: self.count], self.pool
-        result: Result = {}
+        work, tuner, pool = self.work, self.work.tuner, self.pool
+        left_out, start = self.corpus.calibrating[fold :: self.count], tuner.weights() if tuner else {}
+        if tuner and not work.options.fast:
+            pool = np.roll(pool, fold * len(pool) // self.count)[:POOL_A_FOLD]
+        targets = yield from part(self.teach(left_out, pool, rng), 0, 0.3)
+        result = {"targets": targets, "ngrams": work.view_scores(self.view(targets, left_out), left_out)}
+        if tuner and work.options.fast:
+            vectors = work.vector_view(balanced(all_texts(self.corpus, targets, left_out)))
+            result["vectors"] = work.view_scores(vectors, left_out)
+        elif tuner:
+            if len(pool):
+                taught = np.where(np.isin(work.rows, pool)[:, None], targets, np.nan)
+                yield from part(work.tune(balanced(all_texts(self.corpus, taught, left_out)), rng), 0.4, 1)
+            result["encoder"] = work.encoder_scores(left_out)
+            result |= {f"tuned.{name}": x.cpu().numpy() for name, x in tuner.weights().items()}
         if tuner:
-            start = tuner.weights()
+            tuner.restore(start)
+        return result
+
+    def teach(self, left_out: np.ndarray, pool: np.ndarray, rng: np.random.Generator) -> Work[np.ndarray]:
+        """Targets [texts, labels] for the `pool`. Other texts may have NaN."""
+        work, corpus = self.work, self.corpus
+        if work.tuner:
             lesson = fold_lesson(corpus, self.first, np.setdiff1d(corpus.calibrating, left_out))
             # The more the first round taught, the less this one should disturb.
             gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, 4))
-            yield from part(tuner.learn(lesson, rng, gentleness=gentleness), 0, 0.25)
-            if not work.options.fast:
-                pool = np.roll(pool, fold * len(pool) // self.count)[:POOL_A_FOLD]
+            yield from work.tune(lesson, rng, gentleness=gentleness)
+        if not len(pool):
+            return np.full(corpus.truth.shape, np.nan, dtype=np.float32)
+        views = {"ngrams": first_ngrams(work, left_out).margins(work.matrix[pool])}
+        return self.teaching.targets(
+            pool, views | ({"encoder": work.encoder_scores(pool)} if work.tuner else {})
+        )
 
-        targets = np.full(corpus.truth.shape, np.nan, dtype=np.float32)
-        if len(pool):
-            views = {"ngrams": first_ngrams(work, left_out)[pool]}
-            targets = self.teaching.targets(
-                pool, views | ({"encoder": work.encoder_scores(pool)} if tuner else {})
-            )
-        lesson = all_texts(corpus, targets, left_out)
-        result["ngrams"] = work.ngram_scores(fit_ngrams(work.table, work.matrix, lesson), left_out)
+    def view(self, targets: np.ndarray, without: np.ndarray) -> NgramView:
+        return fit_ngrams(self.work.table, self.work.matrix, all_texts(self.corpus, targets, without))
 
-        if tuner:
-            if not work.options.fast:
-                if len(pool):
-                    yield from part(tuner.learn(lesson, rng), 0.4, 1)
-                result["encoder"] = work.encoder_scores(left_out)
-                result |= {f"tuned.{name}": x.cpu().numpy() for name, x in tuner.weights().items()}
-            tuner.restore(start)
-        return result | {"targets": targets}
-
-    def join(self, results: list[Result]) -> tuple[Signals, NgramView]:
-        """The calibrating texts' signals and the final n-gram view. The encoder gets its final weights."""
+    def join(self, results: list[Result]) -> tuple[Signals, NgramView, VectorView | None]:
+        """The calibrating texts' signals and the final views. The encoder gets its final weights."""
         work, signals = self.work, self.corpus.signals.select(self.corpus.calibrating)
-        for name in ("ngrams", "encoder"):
+        for name in ("ngrams", "encoder", "vectors"):
             if name in results[0]:
                 scores = np.zeros(signals.vetoed.shape, dtype=np.float32)
                 for fold, result in enumerate(results):
@@ -90,4 +102,19 @@ class Folds:
             means = {x: np.mean([own[f"tuned.{x}"] for own in results], axis=0) for x in work.tuner.weights()}
             work.tuner.restore({name: torch.from_numpy(mean) for name, mean in means.items()})
         targets = np.ma.masked_invalid([result["targets"] for result in results]).mean(0).filled(np.nan)
-        return signals, fit_ngrams(work.table, work.matrix, all_texts(self.corpus, targets, NOBODY))
+        vectors = None
+        if "vectors" in results[0]:
+            with work.stages.seeded("vectors"):
+                vectors = work.vector_view(balanced(all_texts(self.corpus, targets, NOBODY)))
+        return signals, self.view(targets, NOBODY), vectors
+
+
+class SpreadingFolds(Folds):
+    """Where the words decide, the n-gram view teaches. A first student would learn the rules' mistakes."""
+
+    def teach(self, left_out: np.ndarray, pool: np.ndarray, rng: np.random.Generator) -> Work[np.ndarray]:
+        yield 0
+        return expit(STEEPNESS * spread(self.work, left_out))
+
+    def view(self, targets: np.ndarray, without: np.ndarray) -> NgramView:
+        return view_of(self.work, logit(targets) / STEEPNESS, without)

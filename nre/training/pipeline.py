@@ -72,12 +72,12 @@ def fit_model(
         )
 
     # A model folder holds half precision, and the model must score the same before and after saving.
-    network.half().float().words.cache.clear()
-    teacher = prior_teacher(trained.signals)
+    network.half().float().requires_grad_(False).words.cache.clear()
+    teacher = prior_teacher(trained.signals, trained.priors)
     if corpus.is_measured:
-        teacher = fit_teacher(trained.signals, corpus.truth[trained.rows])
+        teacher = fit_teacher(trained.signals, corpus.truth[trained.rows], trained.priors)
     learned = replace(learned, teacher=teacher, ngrams=trained.ngrams, usual_length=work.usual_length)
-    learned = replace(learned, network=None if options.fast else network)
+    learned = replace(learned, vectors=trained.vectors, network=None if options.fast else network)
     if corpus.is_measured:
         calibration = _calibrate_on_labels(corpus, trained, options)
         gain = 1.0
@@ -137,7 +137,7 @@ def _calibrate_on_labels(corpus: Corpus, trained: Trained, options: FitOptions) 
     truth, single_label = corpus.truth[trained.rows], options.single_label
     matched = corpus.matcher.predict([corpus.texts[row] for row in trained.rows], single_label=single_label)
     regex = np.array([[label in found.labels for label in corpus.matcher.labels] for found in matched])
-    logits = cross_fitted_logits(trained.signals, truth)
+    logits = cross_fitted_logits(trained.signals, truth, trained.priors)
     return calibrate(
         logits, truth, regex, trained.signals.hits, precision=options.precision, single_label=single_label
     )

@@ -8,13 +8,15 @@ from torch import nn
 
 from nre.soft_matching import judge_by_modules, open_to_modules, open_to_student
 from nre.student.teacher import Signals
+from nre.student.vectors import VectorView
 from nre.student.views import NgramView
 from nre.training import module_stages
-from nre.training.folds import NOBODY, Folds, first_ngrams
+from nre.training.folds import NOBODY, Folds, SpreadingFolds, first_ngrams
 from nre.training.lessons import hits_and_labels
 from nre.training.module_stages import half_modules, soft_signals
+from nre.training.spreading import words_decide
 from nre.training.stages import Result, Work
-from nre.training.teacher_fitting import prior_teacher
+from nre.training.teacher_fitting import Priors, prior_teacher, priors_for
 from nre.training.workspace import Workspace
 
 
@@ -24,32 +26,37 @@ class Trained:
 
     rows: np.ndarray
     signals: Signals
-    ngrams: NgramView | None
+    priors: Priors
     module_progress: np.ndarray | None
+    ngrams: NgramView | None = None
+    vectors: VectorView | None = None
 
 
 def with_student(work: Workspace) -> Trained:
     corpus, network, stages, rows = work.corpus, work.network, work.stages, work.corpus.calibrating
-    first_scores, tuning = first_ngrams(work, rows if corpus.is_measured else NOBODY), {}
+    first_scores = first_ngrams(work, rows if corpus.is_measured else NOBODY).margins(work.matrix)
+    tuning = {}
     if not work.options.fast:
         _pretrain(work)
         finetune = partial(module_stages.finetune_beside_student, work, first_scores)
         tuning = stages.run("Fine-tuning the modules", finetune, network.tuned)
 
-    folds = Folds(work, first_scores)
-    if work.tuner:
+    words_lead = words_decide(work)
+    folds = (SpreadingFolds if words_lead else Folds)(work, first_scores)
+    if work.tuner and not words_lead:
         stages.run("First student", folds.learn_first, work.tuner.parts)
     results = [
         stages.run(f"Distillation {fold + 1} of {folds.count}", partial(folds.learn, fold))
         for fold in range(folds.count)
     ]
-    signals, ngrams = folds.join(results)
+    signals, ngrams, vectors = folds.join(results)
+    priors = priors_for(signals, words_lead=words_lead)
     if tuning:
-        wanted = open_to_student(prior_teacher(signals).student_logits(signals), signals)
+        wanted = open_to_student(prior_teacher(signals, priors).student_logits(signals), signals)
         for half in (0, 1):
             unseen = wanted & (rows % 2 != half)[:, None]
             soft_signals(work, half_modules(work, tuning, half), rows, signals, unseen, view=ngrams)
-    return Trained(rows, signals, ngrams, tuning.get("progress"))
+    return Trained(rows, signals, priors, tuning.get("progress"), ngrams, vectors)
 
 
 def modules_alone(work: Workspace) -> Trained:
@@ -59,8 +66,7 @@ def modules_alone(work: Workspace) -> Trained:
         rows = rows[: max(corpus.labelled.sum() // 3, 10)]
 
     def read_sentences(rng: np.random.Generator) -> Work[Result]:
-        assert work.tuner is not None
-        yield from work.tuner.learn(hits_and_labels(corpus, rng.random(corpus.truth.shape), rows), rng)
+        yield from work.tune(hits_and_labels(corpus, rng.random(corpus.truth.shape), rows), rng)
         return {}
 
     _pretrain(work)
@@ -72,7 +78,7 @@ def modules_alone(work: Workspace) -> Trained:
     signals, sentences = corpus.signals.select(rows), work.encoder_scores(rows) if work.tuner else None
     soft_signals(work, network.tuned, rows, signals, open_to_modules(sentences, signals), sentences)
     judge_by_modules(signals)
-    return Trained(rows, signals, None, tuning["progress"])
+    return Trained(rows, signals, priors_for(signals), tuning["progress"])
 
 
 def _pretrain(work: Workspace) -> None:

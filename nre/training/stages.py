@@ -4,7 +4,8 @@ import hashlib
 import sys
 import time
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,6 +36,14 @@ class Stages:
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
 
+    @contextmanager
+    def seeded(self, name: str) -> Iterator[np.random.Generator]:
+        """Seeds torch too, and leaves the caller's random state as it was."""
+        rng = self.rng(name)
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            yield rng
+
     def show(self, name: str, work: Work[Value]) -> Value:
         started = time.monotonic()
         style = "{desc} {percentage:3.0f}% |{bar:30}| {remaining} left"
@@ -63,9 +72,7 @@ class Stages:
             trains.load_state_dict({key: torch.from_numpy(result[f"/{key}"]) for key in trains.state_dict()})
             self.say(f"{name}: resumed")
             return result
-        rng = self.rng(name)
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+        with self.seeded(name) as rng:
             result = self.show(name, work(rng))
         if file:
             _save(file, result | {f"/{key}": x.cpu().numpy() for key, x in trains.state_dict().items()})

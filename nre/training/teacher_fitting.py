@@ -9,25 +9,35 @@ from nre.student.teacher import OPPOSING, SUPPORTING, Signals, Teacher
 
 # Each weight's value without labels, and how far labels may easily move it.
 RULE_PRIORS = {"exact": (2.5, 1.5), "soft": (1.0, 0.7), "contrary": (6.0, 1.5), "rival_rule": (1.0, 1.0)}
+SECOND_NGRAMS = {"ngrams": (1.2, 1.0), "rival_ngrams": (-0.6, 0.7)}
 VIEW_PRIORS = {
-    frozenset({"encoder", "ngrams"}): {
-        "encoder": (0.8, 0.25),
-        "ngrams": (1.2, 1.0),
-        "rival_ngrams": (-0.6, 0.7),
-    },
+    frozenset({"encoder", "ngrams"}): {"encoder": (0.8, 0.25)} | SECOND_NGRAMS,
+    frozenset({"vectors", "ngrams"}): {"vectors": (0.8, 0.25)} | SECOND_NGRAMS,
     frozenset({"ngrams"}): {"ngrams": (5.0, 2.0), "rival_ngrams": (-1.2, 1.0)},
     frozenset({"modules"}): {"modules": (1.0, 0.5)},
+}
+# The n-gram view has then heard the rules, and has put their mistakes right.
+WORDS_LEAD = {
+    "encoder": (0.2, 0.25),
+    "vectors": (0.2, 0.25),
+    "ngrams": (5.0, 2.0),
+    "rival_ngrams": (-1.2, 1.0),
+    "exact": (0.5, 1.0),
+    "rival_rule": (0.2, 0.5),
 }
 BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 2.0, 0.4, 0.7
 FOLDS = 5
 
-
-def _priors(signals: Signals) -> dict[str, tuple[float, float]]:
-    return VIEW_PRIORS.get(frozenset(signals.views) - {"rival_ngrams"}, {}) | RULE_PRIORS
+Priors = dict[str, tuple[float, float]]
 
 
-def prior_teacher(signals: Signals) -> Teacher:
-    weights = {name: mean for name, (mean, _) in _priors(signals).items()}
+def priors_for(signals: Signals, *, words_lead: bool = False) -> Priors:
+    usual = VIEW_PRIORS.get(frozenset(signals.views) - {"rival_ngrams"}, {}) | RULE_PRIORS
+    return {name: WORDS_LEAD.get(name, prior) for name, prior in usual.items()} if words_lead else usual
+
+
+def prior_teacher(signals: Signals, priors: Priors) -> Teacher:
+    weights = {name: mean for name, (mean, _) in priors.items()}
     return Teacher(weights, np.zeros(signals.vetoed.shape[1]), np.zeros(len(signals.rule_columns)))
 
 
@@ -37,7 +47,7 @@ def first_teacher(signals: Signals, hit_trust: np.ndarray) -> Teacher:
     A rule is as confident as the student agrees with it. The first n-gram view only echoes the hits, so
     beside an encoder it counts as far as the labels bear the hits out.
     """
-    prior = prior_teacher(signals)
+    prior = prior_teacher(signals, priors_for(signals))
     trust = hit_trust[signals.hits.any(1)].mean() if signals.hits.any() else 1.0
     echoes = ("rival_rule", "ngrams", "rival_ngrams") if "encoder" in signals.views else ("rival_rule",)
     weights = prior.weights | {name: prior.weights[name] * trust for name in echoes} | {"exact": 0.0}
@@ -50,9 +60,9 @@ def first_teacher(signals: Signals, hit_trust: np.ndarray) -> Teacher:
     return Teacher(weights, prior.label_bias, (2 * confidences).clip(0, RULE_PRIORS["exact"][0]))
 
 
-def fit_teacher(signals: Signals, truth: np.ndarray) -> Teacher:
+def fit_teacher(signals: Signals, truth: np.ndarray, priors: Priors) -> Teacher:
     """Logistic regression over (text, label) pairs, so the teacher's scores are probabilities."""
-    priors, (texts, labels), rules = _priors(signals), truth.shape, len(signals.rule_columns)
+    (texts, labels), rules = truth.shape, len(signals.rule_columns)
     tables = signals.views | signals.truths
     shared = np.stack([tables[name] * (-1 if name in OPPOSING else 1) for name in priors], axis=-1)
     rows, columns, indices = np.array(list(signals.fired()), dtype=int).reshape(-1, 3).T
@@ -80,10 +90,11 @@ def fit_teacher(signals: Signals, truth: np.ndarray) -> Teacher:
     return Teacher(dict(zip(priors, weights.tolist(), strict=True)), bias + label_bias, shifts)
 
 
-def cross_fitted_logits(signals: Signals, truth: np.ndarray) -> np.ndarray:
+def cross_fitted_logits(signals: Signals, truth: np.ndarray, priors: Priors) -> np.ndarray:
     """Each text's logits from a teacher that was fitted without it."""
     logits, rows = np.zeros_like(truth), np.arange(len(truth))
     for fold in range(FOLDS):
         inside, outside = rows[rows % FOLDS == fold], rows[rows % FOLDS != fold]
-        logits[inside] = fit_teacher(signals.select(outside), truth[outside]).logits(signals.select(inside))
+        teacher = fit_teacher(signals.select(outside), truth[outside], priors)
+        logits[inside] = teacher.logits(signals.select(inside))
     return logits

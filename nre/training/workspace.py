@@ -9,12 +9,16 @@ from scipy.sparse import csr_array
 from nre.modules.network import Encoded, Network
 from nre.rules import Rule
 from nre.student.ngrams import Ngrams, NgramTable, ngrams_of
+from nre.student.vectors import VectorView, Vocabulary
 from nre.student.views import NgramView, encoder_scores
 from nre.text.passages import passages
 from nre.training.corpus import Corpus
+from nre.training.decoys import Decoys
 from nre.training.encoder_tuning import EncoderTuner
+from nre.training.lessons import Lesson
 from nre.training.options import FitOptions
 from nre.training.stages import Stages, Work
+from nre.training.vector_fitting import fit_vectors, gather_vocabulary
 
 CHUNK = 512
 LEAST_USUAL_LENGTH = 60
@@ -41,9 +45,19 @@ class Workspace:
             yield len(trunk) / len(tokens)
         return EncoderTuner(self.network, tokens, trunk)
 
+    def tune(self, lesson: Lesson, rng: np.random.Generator, *, gentleness: float = 1.0) -> Work[None]:
+        assert self.tuner is not None
+        return self.tuner.learn(self._decoys.added_to(lesson, rng), rng, gentleness=gentleness)
+
+    @cached_property
+    def _decoys(self) -> Decoys:
+        assert self.tuner is not None
+        return Decoys(self.corpus, self.tuner.tokens)
+
     @cached_property
     def ngrams(self) -> list[Ngrams]:
-        return [ngrams_of(text, self.network.encoder.markers) for text in self.corpus.texts]
+        texts, markers = self.corpus.texts, self.network.encoder.markers
+        return [own for part in chunks(self.rows) for own in ngrams_of([texts[row] for row in part], markers)]
 
     @cached_property
     def table(self) -> NgramTable:
@@ -53,7 +67,15 @@ class Workspace:
     def matrix(self) -> csr_array:
         return self.table.matrix([text.hashes for text in self.ngrams])
 
-    def ngram_scores(self, view: NgramView, rows: np.ndarray) -> np.ndarray:
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return gather_vocabulary(self.network.encoder, self.corpus.texts, self.ngrams)
+
+    def vector_view(self, lesson: Lesson) -> VectorView:
+        roles, single_label = self.network.encoder.markers.role_count, self.options.single_label
+        return fit_vectors(self.vocabulary, self.ngrams, lesson, role_count=roles, single_label=single_label)
+
+    def view_scores(self, view: NgramView | VectorView, rows: np.ndarray) -> np.ndarray:
         return view.scores([self.ngrams[row] for row in rows], [self.passages[row] for row in rows])
 
     def encoder_scores(self, rows: np.ndarray) -> np.ndarray:

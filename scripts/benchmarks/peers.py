@@ -12,10 +12,10 @@ from benchmarks.rows import Dataset, Row
 from nre.modules.matcher import Matcher
 from nre.parser.tree import AndOrdered, Find, Node, Or, any_of
 from nre.student.ngrams import ngrams_of
-from nre.student.views import encoder_scores
+from nre.student.views import NgramView, encoder_scores
 from nre.text.words import HAN, word_spans, words_of
-from nre.training.folds import NOBODY
-from nre.training.lessons import Lesson, all_texts, hits_and_labels
+from nre.training.folds import NOBODY, first_ngrams
+from nre.training.lessons import Lesson, hits_and_labels
 from nre.training.ngram_fitting import fit_ngrams
 from nre.training.pipeline import prepare
 from nre.training.stages import Stages
@@ -84,34 +84,39 @@ class Peers:
 
     def labels_alone(self) -> np.ndarray | None:
         """The student on the labels, with no rules: the tuned encoder, or n-grams if texts are long."""
-        corpus = self.corpus
+        corpus, work = self.corpus, self.work
         if not corpus.labelled.any():
             return None
-        return self._student(Lesson.of(corpus, corpus.truth, 6.0 * corpus.labelled), from_hits=False)
+        lesson = Lesson.of(corpus, corpus.truth, 6.0 * corpus.labelled)
+        return (
+            self._tuned(lesson) if work.tuner else self._scores(fit_ngrams(work.table, work.matrix, lesson))
+        )
 
     def undistilled_student(self) -> np.ndarray:
         """The student on hits and labels, with no teacher."""
-        lesson = all_texts(self.corpus, self.corpus.known, NOBODY)
-        if self.work.tuner:
-            view = fit_ngrams(self.work.table, self.work.matrix, lesson, from_hits=True)
-            lesson = hits_and_labels(self.corpus, self.work.matrix @ view.weights + view.bias, NOBODY)
-        return self._student(lesson, from_hits=True)
+        work, view = self.work, first_ngrams(self.work, NOBODY)
+        if work.tuner is None:
+            return self._scores(view)
+        return self._tuned(hits_and_labels(self.corpus, view.margins(work.matrix), NOBODY))
 
     @cached_property
     def work(self) -> Workspace:
         return Workspace(self.corpus, self.network, self.row.options, self.stages)
 
-    def _student(self, lesson: Lesson, *, from_hits: bool) -> np.ndarray:
-        work, texts = self.work, self.data.test_texts
-        whole = [[(0, len(text))] for text in texts]
-        if work.tuner is None:
-            view = fit_ngrams(work.table, work.matrix, lesson, from_hits=from_hits)
-            return view.scores([ngrams_of(text, self.network.encoder.markers) for text in texts], whole)
-        pristine = work.tuner.weights()
-        list(work.tuner.learn(lesson, self.stages.rng("peer")))
-        scores = encoder_scores(self.network, self.network.encode(texts), whole)
-        work.tuner.restore(pristine)
+    def _scores(self, view: NgramView) -> np.ndarray:
+        return view.scores(ngrams_of(self.data.test_texts, self.network.encoder.markers), self._whole)
+
+    def _tuned(self, lesson: Lesson) -> np.ndarray:
+        assert self.work.tuner is not None
+        pristine = self.work.tuner.weights()
+        list(self.work.tune(lesson, self.stages.rng("peer")))
+        scores = encoder_scores(self.network, self.network.encode(self.data.test_texts), self._whole)
+        self.work.tuner.restore(pristine)
         return scores
+
+    @property
+    def _whole(self) -> list[list[tuple[int, int]]]:
+        return [[(0, len(text))] for text in self.data.test_texts]
 
     def _classify(self, targets: np.ndarray) -> np.ndarray:
         """TF-IDF and logistic regression. Of single-label texts, those without a vote are left out."""

@@ -109,7 +109,7 @@ def edit_manifest(model, **changes):
         (lambda model: (model / "config.json").unlink(), "damaged: config.json"),
         (lambda model: (model / "manifest.json").write_text("{"), "missing or damaged"),
         (lambda model: edit_manifest(model, files={"../other.json": ""}), "missing or damaged"),
-        (lambda model: edit_manifest(model, version=2), "Upgrade"),
+        (lambda model: edit_manifest(model, version=99), "Upgrade"),
         (shutil.rmtree, "does not exist"),
     ],
 )

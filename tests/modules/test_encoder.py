@@ -5,7 +5,7 @@ import transformers
 from nre.errors import NreError
 from nre.modules.encoder import WINDOW, _in_windows
 from nre.modules.network import choose_device
-from nre.modules.pretrained import ENGLISH, MULTILINGUAL, default_encoder, fetch_encoder
+from nre.modules.pretrained import ENGLISH, ENGLISH_MARKED, MULTILINGUAL, default_encoder, fetch_encoder
 from nre.text.markers import Markers
 
 TEXTS = ["the storm caused a flood", "rain", "the letter was put inside the old box by the door"]
@@ -29,15 +29,32 @@ def states_of(encoder, texts):
     ],
     ids=lambda config: config.model_type,
 )
-def test_a_padded_batch_gives_the_transformers_own_states(config, tiny_encoder, tmp_path):
+def test_a_batch_gives_the_transformers_own_states(config, tiny_encoder, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
     reference = transformers.AutoModel.from_config(config).eval().half().float()
     for part in (tokenizer, reference):
         part.save_pretrained(tmp_path)
-    encoder = fetch_encoder(str(tmp_path), TEXTS, Markers())
-    for text, states in zip(TEXTS, states_of(encoder, TEXTS), strict=True):
-        expected = reference(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state[0]
-        torch.testing.assert_close(states, expected, atol=1e-4, rtol=0)
+    rounded, exact = (fetch_encoder(str(tmp_path), TEXTS, Markers()).requires_grad_(False) for _ in range(2))
+    exact.int8 = False
+    for encoder, tolerance in ((exact, 1e-4), (rounded, 1e-2)):
+        for text, states in zip(TEXTS, states_of(encoder, TEXTS), strict=True):
+            expected = reference(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state[0]
+            torch.testing.assert_close(states, expected, atol=tolerance, rtol=0)
+
+
+def test_states_do_not_depend_on_the_batch(tiny_encoder, example):
+    texts = [row["text"] for row in example("relations", "texts.csv")]
+    encoder = fetch_encoder(tiny_encoder, texts, Markers.discover(texts)).requires_grad_(False)
+    for text, states in zip(texts[:40], states_of(encoder, texts), strict=False):
+        assert torch.equal(states, states_of(encoder, [text])[0])
+
+
+def test_reading_follows_the_tuned_weights(tiny_encoder):
+    encoder = fetch_encoder(tiny_encoder, TEXTS, Markers())
+    with torch.no_grad():
+        before = states_of(encoder, TEXTS)[0]
+        encoder.top[-1].output.dense.weight.mul_(50)
+        assert not torch.allclose(states_of(encoder, TEXTS)[0], before, atol=0.01)
 
 
 def test_windows_give_back_every_position_once():
@@ -56,6 +73,7 @@ def test_a_long_text_is_read_to_its_end(tiny_encoder):
 
 def test_the_language_chooses_the_encoder():
     assert default_encoder(TEXTS) == ENGLISH
+    assert default_encoder(["the <a>storm</a> caused the <b>flood</b>"]) == ENGLISH_MARKED
     assert default_encoder(["张某入室盗窃 iPhone"]) == MULTILINGUAL
     assert default_encoder(["el precio del pan sube cada semana"]) == MULTILINGUAL
 

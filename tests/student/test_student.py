@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -6,7 +8,7 @@ from nre.arguments import as_rules
 from nre.modules.matcher import Matcher
 from nre.modules.network import Encoded
 from nre.student.focus import focus
-from nre.student.ngrams import LEAST_TEXTS, NgramTable, ngrams_of
+from nre.student.ngrams import LEAST_TEXTS, NgramTable, joined, ngrams_of
 from nre.student.teacher import Signals, Teacher
 from nre.student.views import NgramView
 from nre.text.markers import Markers
@@ -14,7 +16,7 @@ from nre.text.markers import Markers
 
 @pytest.fixture(scope="module")
 def texts(example):
-    return [ngrams_of(row["text"], Markers()) for row in example("crime", "texts.csv")]
+    return ngrams_of([row["text"] for row in example("crime", "texts.csv")], Markers())
 
 
 def test_the_table_is_tf_idf(texts):
@@ -28,9 +30,17 @@ def test_the_table_is_tf_idf(texts):
 def test_contributions_add_up_to_the_score(texts):
     table = NgramTable.count(texts)
     view = NgramView(table, np.random.default_rng(0).normal(size=(len(table.hashes), 2)), np.zeros(2))
-    for text in texts[:20]:
-        total = view.contributions(text, 1).sum()
-        assert total == pytest.approx(view.scores([text], [[(0, 999)]])[0, 1], abs=1e-4)
+    labels = np.arange(len(texts)) % 2
+    totals = np.bincount(joined([text.hashes for text in texts])[1], view.contributions(texts, labels))
+    scores = view.scores(texts, [[(0, 999)]] * len(texts))
+    np.testing.assert_allclose(totals, scores[np.arange(len(texts)), labels], atol=1e-4)
+
+
+def test_a_texts_ngrams_do_not_depend_on_its_neighbours():
+    texts, markers = ["", "a <e1>b c</e1> d <e2>e", " ", "</e2> 张某 12\n", "x"], Markers(("e1", "e2"))
+    for text, together in zip(texts, ngrams_of(texts, markers), strict=True):
+        for ours, alone in zip(astuple(together), astuple(ngrams_of([text], markers)[0]), strict=True):
+            np.testing.assert_array_equal(ours, alone)
 
 
 def test_the_teacher_in_closed_form():
@@ -48,7 +58,7 @@ def test_the_focus_holds_the_clause_that_decides(chinese_model):
     text = "材料由窗口统一登记归档，" * 30 + decisive + "复印件与原件一致。" * 30
     wanted = np.array([chinese_model.labels]) == "危险驾驶"
     view, columns = chinese_model.learned.ngrams, np.arange(wanted.shape[1])
-    (item,) = focus([Encoded(text)], [ngrams_of(text, Markers())], view, wanted, columns)
+    (item,) = focus([Encoded(text)], ngrams_of([text], Markers()), view, wanted, columns)
     assert decisive in [text[start:end] for start, end in item.focus]
     assert sum(end - start for start, end in item.focus) < 80
     (reading,) = chinese_model.learned.network.readings([item])

@@ -6,7 +6,7 @@ from nre.arguments import as_rules
 from nre.modules.matcher import Matcher
 from nre.student.teacher import Signals
 from nre.training.calibration import calibrate, calibrate_on_hits, calibration_error
-from nre.training.teacher_fitting import fit_teacher
+from nre.training.teacher_fitting import fit_teacher, priors_for
 
 
 def simulated(count, seed, spread=3):
@@ -34,6 +34,19 @@ def test_by_default_the_regexes_precision_holds_at_more_recall():
     assert estimate.precision > estimate.regex_precision - 0.02
     assert estimate.recall > 2 * estimate.regex_recall
     assert estimate.precision_interval[0] < estimate.precision < estimate.precision_interval[1]
+
+
+def test_few_labels_leave_the_default_threshold_near_half_the_f1():
+    for seed in range(10):
+        logits, truth = simulated(40, seed, spread=1.5)
+        found = calibrated(logits, truth, np.ones_like(truth), None)
+        precision, recall = found.estimate.precision, found.estimate.recall
+        assert found.threshold == pytest.approx(precision * recall / (precision + recall), abs=0.12)
+
+
+def test_a_few_clear_cases_do_not_vouch_for_doubtful_ones():
+    truth = (np.arange(60) < 4)[:, None]
+    assert calibrated(np.where(truth, 5.0, -6.0), truth, truth, None).threshold > 0.8
 
 
 def test_a_useless_student_leaves_the_hits():
@@ -66,5 +79,5 @@ def test_the_teacher_learns_which_rule_to_trust():
     view = rng.normal(size=(3000, 1)).astype(np.float32)
     signals.add_view("modules", view)
     chances = expit(2 * view - 1 + 3 * (np.array(texts) == "good")[:, None])
-    teacher = fit_teacher(signals, (rng.random((3000, 1)) < chances).astype(float))
+    teacher = fit_teacher(signals, (rng.random((3000, 1)) < chances).astype(float), priors_for(signals))
     assert np.abs(expit(teacher.logits(signals)) - chances).mean() < 0.03

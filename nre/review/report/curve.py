@@ -33,11 +33,12 @@ class Recorder:
         for verdicts in self.model.verdicts(texts):
             held = held_hits(verdicts.signals, engine.held_rules)
             scores = contenders(verdicts.logits, held, single_label=self.model.single_label)
-            for row, text in enumerate(verdicts.texts):
-                evidence = evidence_for(engine, verdicts, row, text)
+            for text, own, evidence in zip(
+                verdicts.texts, scores, evidence_for(engine, verdicts), strict=True
+            ):
                 predictions.append(Prediction([item.label for item in evidence], evidence))
                 if text in self.scores:
-                    self.scores[text] = scores[row].copy()
+                    self.scores[text] = own.copy()
         return predictions
 
     def curve(self) -> list[Point]:
