@@ -11,10 +11,12 @@ from statistics import median
 import speed_exact
 import torch
 import transformers
-from benchmarks.rows import ROWS, command_line, fitted, read_dataset
+from benchmarks.measures import shown
+from benchmarks.rows import ROWS, Dataset, command_line, fitted, read_dataset
 from speed_exact import Comparison
 
-from nre.modules.pretrained import default_encoder
+from nre.model import Model
+from nre.modules.pretrained import ENGLISH, default_encoder
 
 BATCH = 32
 BARE_SAMPLE = {"semeval": 1000, "cail": 100}
@@ -42,15 +44,29 @@ def bare_encoder(name: str) -> Callable[[Sequence[str]], None]:
     return encode
 
 
+def in_floats(model: Model) -> Model:
+    documents, arrays = model.to_files()
+    documents["encoder"]["int8"] = False
+    return Model.from_files(documents, arrays)
+
+
+def accuracy(model: Model, data: Dataset) -> str:
+    return shown(data.table(model.predict(data.test_texts)), data.table(data.test))
+
+
 def predictions(folder: Path, models: Path) -> Iterator[Comparison | str]:
     for name, sample in BARE_SAMPLE.items():
         data, row = read_dataset(folder / name), f"{name}-500"
         texts, model = data.test_texts, fitted(row, ROWS[row], data, 0, models)
-        bare = seconds_a_text(bare_encoder(default_encoder(texts)), texts[:sample])
-        yield Comparison(f"predict, {name}", seconds_a_text(model.predict, texts), "the bare encoder", bare)
+        ours = seconds_a_text(model.predict, texts)
+        # Marked texts use half of a deeper encoder, so the smallest one is the harder baseline.
+        for encoder in dict.fromkeys([default_encoder(texts), *[ENGLISH] * (name == "semeval")]):
+            bare = seconds_a_text(bare_encoder(encoder), texts[:sample])
+            yield Comparison(f"predict, {name}", ours, f"bare {encoder.split('/')[1]}", bare)
         latency = median(seconds_a_text(model.predict, [text]) for text in data.train_texts[:100])
         yield f"one {name} text on a loaded model: {latency * 1000:.0f} ms (median)"
         if name == "semeval":
+            yield f"P / R in int8 {accuracy(model, data)}, in floats {accuracy(in_floats(model), data)}"
             rules = speed_exact.more_rules(model.rules, texts, 5000)
             few, many = (
                 seconds_a_text(model.with_rules(rules[:x]).predict, texts[:sample]) for x in (500, 5000)

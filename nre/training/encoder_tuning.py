@@ -1,6 +1,7 @@
 """Tuning the encoder's top and the sentence reader on a lesson."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -10,13 +11,14 @@ from nre.distill.loss import distillation_loss
 from nre.modules.network import Network
 from nre.modules.tokens import Tokens
 from nre.training.lessons import Lesson, with_none
-from nre.training.stages import Work
+from nre.training.stages import Work, part
 
 BATCH = 32
 LEAST_STEPS = 60
 MOST_TOKENS = 900_000
 RATE, READER_RATE, ROLE_RATE = 5e-4, 2e-3, 1e-2
 USUAL_WIDTH = 384
+LONG_LESSON, BRANCHES, STEM_SHARE, BRANCH_SHARE = 10_000, 4, 0.25, 0.375
 HIDDEN_SHARE = 0.1
 IMITATION = 0.5
 
@@ -38,12 +40,26 @@ class EncoderTuner:
         """Yields the share done after each step. A `gentleness` above 1 adjusts what is already learned."""
         if not len(lesson.rows):
             return
-        batches = self._batches(lesson, rng, int(LEAST_STEPS / gentleness))
+        if lesson.repeats.sum() < LONG_LESSON:
+            yield from self._run(lesson, rng, gentleness, 1)
+            return
+        # One long run learns its texts by heart. The mean of short runs from a common start does not.
+        steps = np.linspace(0, 1, BRANCHES + 2)
+        yield from part(self._run(lesson, rng, gentleness, STEM_SHARE), *steps[:2])
+        stem, branches = self.weights(), []
+        for start, end in pairwise(steps[1:]):
+            self.restore(stem)
+            yield from part(self._run(lesson, rng, gentleness, BRANCH_SHARE), start, end)
+            branches.append(self.weights())
+        self.restore({name: torch.stack([own[name] for own in branches]).mean(0) for name in stem})
+
+    def _run(self, lesson: Lesson, rng: np.random.Generator, gentleness: float, share: float) -> Work[None]:
+        batches = self._batches(lesson, rng, int(LEAST_STEPS / gentleness), share)
         # The rate suits a small encoder, and would wreck a wider one.
         rates = RATE * min(USUAL_WIDTH / self.network.encoder.width, 1) ** 2, READER_RATE, ROLE_RATE
         groups = [
-            {"params": part.parameters(), "lr": rate / gentleness}
-            for part, rate in zip(self.parts, rates, strict=True)
+            {"params": own.parameters(), "lr": rate / gentleness}
+            for own, rate in zip(self.parts, rates, strict=True)
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -74,12 +90,14 @@ class EncoderTuner:
             schedule.step()
             yield step / len(batches)
 
-    def _batches(self, lesson: Lesson, rng: np.random.Generator, least_steps: int) -> list[np.ndarray]:
+    def _batches(
+        self, lesson: Lesson, rng: np.random.Generator, least_steps: int, share: float
+    ) -> list[np.ndarray]:
         """Places in the lesson. Repeats of a text are spread over the run, and a batch has like lengths."""
         lengths = np.array([len(self.tokens[row]) + 2 for row in lesson.rows])
         size = BATCH if lesson.repeats.sum() >= BATCH * least_steps else BATCH // 2
         repeats = lesson.repeats * max(size * least_steps / lesson.repeats.sum(), 1)
-        repeats *= min(MOST_TOKENS / (repeats @ lengths), 1)
+        repeats *= share * min(MOST_TOKENS / (repeats @ lengths), 1)
         # One huge text must not take the whole budget, or the memory.
         counts = (repeats + rng.random(len(repeats))).astype(int) * (lengths <= 20 * np.median(lengths))
         places = np.repeat(np.arange(len(counts)), counts)
