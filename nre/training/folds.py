@@ -21,6 +21,7 @@ from nre.training.workspace import Workspace
 
 ENCODER_FOLDS, NGRAM_FOLDS = 3, 6
 POOL_A_FOLD = 4000
+MOST_GENTLE, MOST_GENTLE_AFTER_LABELS = 4, 16
 NOBODY = np.zeros(0, dtype=int)
 # From a margin to log-odds.
 STEEPNESS = 6.0
@@ -77,7 +78,8 @@ class Folds:
         if work.tuner:
             lesson = fold_lesson(corpus, self.first, np.setdiff1d(corpus.calibrating, left_out))
             # The more the first round taught, the less this one should disturb.
-            gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, 4))
+            most = MOST_GENTLE_AFTER_LABELS if corpus.is_mostly_labelled else MOST_GENTLE
+            gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, most))
             yield from work.tune(lesson, rng, gentleness=gentleness)
         if not len(pool):
             return np.full(corpus.truth.shape, np.nan, dtype=np.float32)
