@@ -13,7 +13,9 @@ import nre
 def test_a_released_model_gives_what_it_gave(folder, tmp_path):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     nre.load(folder).save(tmp_path)
+    # Another processor may round a number to the next step of int8.
+    tolerance = 1e-4 if folder.name == "format-1" else 1e-2
     for model in (nre.load(folder), nre.load(tmp_path)):
-        np.testing.assert_allclose(model.scores(expected["texts"]), expected["scores"], atol=1e-4)
+        np.testing.assert_allclose(model.scores(expected["texts"]), expected["scores"], atol=tolerance)
         for ours, theirs in zip(model.predict(expected["texts"]), expected["spans"], strict=True):
             assert [[x.label, x.kind, [span.text for span in x.spans]] for x in ours.evidence] == theirs
