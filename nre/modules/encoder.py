@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from nre.modules.layers import Layer, Runs, layers_of, runs_of
+from nre.modules.merging import group_starts
 from nre.modules.tokens import Tokens, tokenize
 from nre.text.markers import Markers
 
@@ -26,11 +27,15 @@ Run = Callable[[Tensor, Runs], Tensor]
 
 @dataclass(frozen=True)
 class Depths:
-    """How many layers each part has. Trunk and top read texts; trunk and `word_top` read Chinese words."""
+    """How many layers each part has. Trunk and top read texts; trunk and `word_top` read Chinese words.
+
+    A top that `merges` reads the tokens far from the markers in groups.
+    """
 
     trunk: int = 0
     top: int = 0
     word_top: int = 0
+    merges: bool = False
 
 
 class Encoder(nn.Module):
@@ -76,7 +81,15 @@ class Encoder(nn.Module):
         """The top's states, in the shapes that `read_trunk` gave."""
         roles = torch.tensor([role for text in texts for role in (0, *text.roles.tolist(), 0)])
         states = torch.cat(list(trunk_states)).float() + self.roles(roles.to(self.device))
-        return _in_windows(states.split([len(text) + 2 for text in texts]), self._runner(self.top))
+        sizes, top = [len(text) + 2 for text in texts], self._runner(self.top)
+        if not self.depths.merges:
+            return _in_windows(states.split(sizes), top)
+        starts = [group_starts(text.roles) for text in texts]
+        groups = torch.from_numpy(np.concatenate(starts).cumsum() - 1).to(self.device)
+        counts = groups.bincount()[:, None]
+        means = states.new_zeros(len(counts), self.width).index_add(0, groups, states) / counts
+        read = _in_windows(means.split([int(own.sum()) for own in starts]), top)
+        return list(torch.cat(read).index_select(0, groups).split(sizes))
 
     def embed_words(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean input embedding of each word's tokens."""

@@ -53,8 +53,8 @@ def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
     except Exception as error:  # the hub, its HTTP client and each weight format have their own types
         raise NreError(
             f"cannot load the encoder {name}: {str(error).splitlines()[0]}\n"
-            f"To use a local folder, run `hf download {ENGLISH} --local-dir encoder` (or the encoder that "
-            "you need) on a machine with access, copy the folder here, and pass `--encoder encoder`."
+            "To use a local folder, run `hf download NAME --local-dir encoder` with the encoder's hub name "
+            "on a machine with access, copy the folder here, and pass `--encoder encoder`."
         ) from error
     if transformer.config.model_type not in ARCHITECTURES:
         raise NreError(
@@ -68,7 +68,7 @@ def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
     trunk = max(used - TUNED_LAYERS, 0)
     top = used - trunk if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
     word_top = depth - trunk if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
-    depths = Depths(trunk, top, word_top) if top or word_top else Depths()
+    depths = Depths(trunk, top, word_top, merges=bool(markers.tags)) if top or word_top else Depths()
     # A model folder holds half precision, so training uses the same rounded weights.
     return Encoder(transformer.half().float(), tokenizer, markers, depths, int8=True)
 

@@ -1,12 +1,16 @@
+from dataclasses import replace
+from itertools import pairwise
+
 import pytest
 import torch
 import transformers
 
 from nre.errors import NreError
 from nre.modules.encoder import WINDOW, _in_windows
+from nre.modules.merging import GROUP, NEAR, group_starts
 from nre.modules.network import choose_device
 from nre.modules.pretrained import ENGLISH, ENGLISH_MARKED, MULTILINGUAL, default_encoder, fetch_encoder
-from nre.text.markers import Markers
+from nre.text.markers import Markers, roles_of
 
 TEXTS = ["the storm caused a flood", "rain", "the letter was put inside the old box by the door"]
 
@@ -47,6 +51,30 @@ def test_states_do_not_depend_on_the_batch(tiny_encoder, example):
     encoder = fetch_encoder(tiny_encoder, texts, Markers.discover(texts)).requires_grad_(False)
     for text, states in zip(texts[:40], states_of(encoder, texts), strict=False):
         assert torch.equal(states, states_of(encoder, [text])[0])
+
+
+@pytest.mark.parametrize("before", range(12))
+def test_far_tokens_are_grouped_by_their_distance_from_the_markers(before):
+    for after in range(12):
+        roles = roles_of([(before, before + 1, 0), (before + 8, before + 10, 1)], before + 10 + after)
+        outwards = [*range(NEAR), *(NEAR + x // GROUP for x in range(12))]
+        groups = ["opening", *reversed(outwards[:before]), *"abcdefghij", *outwards[:after], "closing"]
+        assert group_starts(roles).tolist() == [True] + [x != y for x, y in pairwise(groups)]
+    assert group_starts(roles_of([], before)).all()
+
+
+def test_the_top_reads_each_group_as_its_mean(tiny_encoder):
+    text = "the letter was put inside the old <a>box</a>"
+    encoder = fetch_encoder(tiny_encoder, [text], Markers(("a",)))
+    (tokens,) = encoder.tokenize([text])
+    (trunk,) = encoder.read_trunk([tokens])
+    (merged,) = encoder.read_top([tokens], [trunk])
+    encoder.depths = replace(encoder.depths, merges=False)
+    short = encoder.tokenize(["the letter the old <a>box</a>"])
+    (expected,) = encoder.read_top(
+        short, [torch.cat([trunk[:2], trunk[2:6].mean(0, keepdim=True), trunk[6:]])]
+    )
+    torch.testing.assert_close(merged, expected[[0, 1, 2, 2, 2, 2, 3, 4, 5, 6]])
 
 
 def test_reading_follows_the_tuned_weights(tiny_encoder):
