@@ -61,7 +61,11 @@ def _decode(text: str, source: Source, line: int) -> Any:
         # Half of an emoji, left by a program that cut the text, is no character and cannot be written.
         text = _ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
     try:
-        return JSON_DECODER.decode(text)
+        # `decode` would spend a third of its time on the blanks around the value.
+        value, end = JSON_DECODER.raw_decode(text, len(text) - len(text.lstrip()))
+        if rest := text[end:].lstrip():
+            raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
+        return value
     except json.JSONDecodeError as error:
         raise NreError(
             f"{source.name}:{line + error.lineno - 1}: invalid JSON at column {error.colno} ({error.msg})."

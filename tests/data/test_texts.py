@@ -194,6 +194,8 @@ def test_half_an_emoji_becomes_a_replacement_character(save):
         ("t.csv", "id,text\n1,fine\n2,yes, it is\n", r"t.csv:3: 3 cells under 2 columns"),
         ("t.csv", 'id,text\n1,"never closed\n2,b\n', r"t.csv:2: a quoted cell"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b', "t.jsonl:2: invalid JSON"),
+        ("t.jsonl", '{"text": "a"}\n{"text": "b"} {"text": "c"}', "t.jsonl:2: invalid JSON at column 15"),
+        ("t.json", '\n ["a", "b"]\n\n["c"]\n', "t.json:4: invalid JSON at column 1 "),
         ("t.jsonl", '{"text": "a"}\n{"id": 2}\n', "t.jsonl:2: this record has no 'text'"),
         ("t.jsonl", '{"text": ["a", "b"]}\n', "t.jsonl:1: 'text' holds a list"),
         ("t.json", "[" * 5000, "nested too deeply"),
