@@ -10,7 +10,7 @@ from nre.training.workspace import Workspace
 
 # A soft match moves a verdict by little, so the modules are asked only where the student is in doubt.
 DOUBT = 1.5
-# A student learns more from a firm answer.
+# A student learns more from a firm answer, but the small net of a fast model more from a true one.
 SHARPNESS = 1.5
 
 
@@ -36,7 +36,8 @@ class Teaching:
             self.asked |= wanted
             signals.truths |= {x: (self.answers.truths[x] * wanted)[rows] for x in ("soft", "contrary")}
         targets = np.full(corpus.truth.shape, np.nan, dtype=np.float32)
-        targets[rows] = expit(SHARPNESS * teacher.logits(signals))
+        sharpness = 1 if work.options.fast and work.tuner else SHARPNESS
+        targets[rows] = expit(sharpness * teacher.logits(signals))
         if work.options.single_label and corpus.is_measured and corpus.truth[corpus.labelled].any(1).all():
             # Every text has a label, so doubt between two labels is no vote for none.
             targets /= targets.sum(1, keepdims=True).clip(1e-9)

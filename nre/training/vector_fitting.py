@@ -12,7 +12,7 @@ from nre.student.ngrams import LEAST_TEXTS, Ngrams, unit_hashes
 from nre.student.vectors import VectorView, Vocabulary
 from nre.training.lessons import Lesson, with_none
 
-WIDTH, HIDDEN = 128, 256
+WIDTH, HIDDEN = 256, 256
 MOST_TOKENS = 40_000
 BATCH, EPOCHS, LEAST_STEPS, MOST_STEPS = 128, 25, 200, 1500
 RATE, DECAY, DROPOUT = 3e-3, 0.1, 0.3
