@@ -12,6 +12,8 @@ import nre
 
 # Waiting threads that spin starve each other when tests start processes on few cores.
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -53,7 +53,7 @@ def test_the_reward_of_greedy_play_counts_the_rules_that_fire(searched):
 
 def test_reinforce_alone_learns(searched):
     episodes, outcomes, general = searched
-    modules, rows = copy.deepcopy(general), np.arange(len(outcomes))
+    modules, rows = copy.deepcopy(general).requires_grad_(True), np.arange(len(outcomes))
     tuner = FineTuner(episodes, rows, rows, 0.9, np.random.default_rng(0))
     torch.manual_seed(0)
     assert tuner.score(general) + 0.05 < tuner.reinforce(modules, general) == tuner.score(modules)
@@ -61,7 +61,7 @@ def test_reinforce_alone_learns(searched):
 
 def test_a_stage_that_gains_nothing_is_undone(searched):
     episodes, outcomes, general = searched
-    modules, rows = copy.deepcopy(general), np.arange(len(outcomes))
+    modules, rows = copy.deepcopy(general).requires_grad_(True), np.arange(len(outcomes))
     hopeless = dataclasses.replace(episodes, truth=episodes.truth & (rows < 30)[:, None])
     FineTuner(hopeless, rows[:30], rows[30:], 0.9, np.random.default_rng(0)).warm_up(modules, general)
     torch.testing.assert_close(modules.state_dict(), general.state_dict())
