@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from nre.model import Model
 
 __all__ = ["Model", "NreError", "RuleClassifier", "fit", "load", "match", "read_rules"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Model": "model",

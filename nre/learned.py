@@ -86,6 +86,8 @@ class Learned:
                 single_label=settings["single_label"],
                 has_student="ngrams" in arrays,
             )
+            if "reader.forms" in arrays["network"]:
+                network.read_quadratically()
             network.load_state_dict(
                 {name: torch.from_numpy(np.array(x)) for name, x in arrays["network"].items()}
             )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 FORMAT = "neural-rule-engine model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 UPDATE = ".update"
 _FILE_NAME = re.compile(r"\w[\w.-]*\.(json|safetensors)")

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from nre.errors import NreError
 from nre.modules.encoder import Encoder
 from nre.modules.executor import Modules
+from nre.modules.quadratic import QuadraticReader
 from nre.modules.reading import Reading, read, word_states
 from nre.modules.sentence import SentenceReader, pool
 from nre.modules.tokens import Tokens
@@ -62,6 +63,14 @@ class Network(nn.Module):
         for part in (self.encoder, self.words, self.reader):
             part.to(device)
         return self
+
+    def read_quadratically(self) -> QuadraticReader:
+        """Replaces the sentence reader by a quadratic one that is yet to be fitted or loaded."""
+        encoder, single_label = self.encoder, self.reader.single_label
+        label_count = len(self.reader.bias) - single_label
+        reader = QuadraticReader(encoder.width, encoder.markers, label_count, single_label=single_label)
+        self.reader = reader.to(encoder.device)
+        return reader
 
     @property
     def reads_texts(self) -> bool:

@@ -19,6 +19,7 @@ MOST_CALIBRATING = 1200
 LEAST_CALIBRATING = 10
 HITS_KEPT = 100
 MOSTLY_LABELLED = 0.8
+MANY_LABELS = 2000
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,12 @@ class Corpus:
     @property
     def is_mostly_labelled(self) -> bool:
         return bool(self.labelled.mean() > MOSTLY_LABELLED)
+
+    @property
+    def has_many_labels(self) -> bool:
+        """Whether the encoder has enough to learn from without the labels that calibrate."""
+        spare = self.labelled.sum() - len(self.calibrating)
+        return self.is_measured and self.is_mostly_labelled and bool(spare >= MANY_LABELS)
 
     @property
     def known(self) -> np.ndarray:

@@ -5,6 +5,8 @@ precision would be overestimated by several points. So each fold has a teacher o
 student is the folds' mean, and has learned from every label.
 """
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from scipy.special import expit, logit
@@ -12,8 +14,9 @@ from scipy.special import expit, logit
 from nre.student.teacher import Signals
 from nre.student.vectors import VectorView
 from nre.student.views import NgramView
-from nre.training.lessons import all_texts, balanced, fold_lesson, hits_and_labels
+from nre.training.lessons import all_texts, balanced, fold_lesson, hits_and_labels, with_none
 from nre.training.ngram_fitting import fit_ngrams, fit_plain
+from nre.training.quadratic_fitting import fit_quadratic
 from nre.training.spreading import spread, view_of
 from nre.training.stages import Result, Work, part
 from nre.training.teaching import Teaching
@@ -21,7 +24,7 @@ from nre.training.workspace import Workspace
 
 ENCODER_FOLDS, NGRAM_FOLDS = 3, 6
 POOL_A_FOLD = 4000
-MOST_GENTLE, MOST_GENTLE_AFTER_LABELS = 4, 16
+MOST_GENTLE = 4
 NOBODY = np.zeros(0, dtype=int)
 # From a margin to log-odds.
 STEEPNESS = 6.0
@@ -78,8 +81,7 @@ class Folds:
         if work.tuner:
             lesson = fold_lesson(corpus, self.first, np.setdiff1d(corpus.calibrating, left_out))
             # The more the first round taught, the less this one should disturb.
-            most = MOST_GENTLE_AFTER_LABELS if corpus.is_mostly_labelled else MOST_GENTLE
-            gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, most))
+            gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, MOST_GENTLE))
             yield from work.tune(lesson, rng, gentleness=gentleness)
         if not len(pool):
             return np.full(corpus.truth.shape, np.nan, dtype=np.float32)
@@ -100,15 +102,49 @@ class Folds:
                 for fold, result in enumerate(results):
                     scores[fold :: self.count] = result[name]
                 signals.add_view(name, scores)
-        if work.tuner and "encoder" in results[0]:
-            means = {x: np.mean([own[f"tuned.{x}"] for own in results], axis=0) for x in work.tuner.weights()}
-            work.tuner.restore({name: torch.from_numpy(mean) for name, mean in means.items()})
+        if "encoder" in results[0]:
+            self.join_encoders(results)
         targets = np.ma.masked_invalid([result["targets"] for result in results]).mean(0).filled(np.nan)
         vectors = None
         if "vectors" in results[0]:
             with work.stages.seeded("vectors"):
                 vectors = work.vector_view(balanced(all_texts(self.corpus, targets, NOBODY)))
         return signals, self.view(targets, NOBODY), vectors
+
+    def join_encoders(self, results: list[Result]) -> None:
+        tuner = self.work.tuner
+        assert tuner is not None
+        means = {name: np.mean([own[f"tuned.{name}"] for own in results], axis=0) for name in tuner.weights()}
+        tuner.restore({name: torch.from_numpy(mean) for name, mean in means.items()})
+
+
+class LabelledFolds(Folds):
+    """With many labels the first student's encoder is final. Each fold only fits new views on it."""
+
+    def __init__(self, work: Workspace, first_scores: np.ndarray) -> None:
+        super().__init__(work, first_scores)
+        self.count, self.rows = NGRAM_FOLDS, np.flatnonzero(self.corpus.labelled)
+
+    def learn(self, fold: int, rng: np.random.Generator) -> Work[Result]:
+        left_out, truth = self.corpus.calibrating[fold :: self.count], self.corpus.truth
+        targets = np.full(truth.shape, np.nan, dtype=np.float32)
+        ngrams = self.work.view_scores(self.view(targets, left_out), left_out)
+        yield 0.5
+        self._fit_reader(left_out)
+        return {"targets": targets, "ngrams": ngrams, "encoder": self.work.encoder_scores(left_out)}
+
+    def join_encoders(self, results: list[Result]) -> None:
+        self._fit_reader(NOBODY)
+
+    @cached_property
+    def _pooled(self) -> torch.Tensor:
+        return self.work.pooled(self.rows)
+
+    def _fit_reader(self, without: np.ndarray) -> None:
+        kept = ~np.isin(self.rows, without)
+        pooled, truth = self._pooled[torch.from_numpy(kept)], self.corpus.truth[self.rows[kept]]
+        targets = torch.from_numpy(with_none(truth) if self.work.options.single_label else truth)
+        fit_quadratic(self.work.network.read_quadratically(), pooled, targets.to(pooled))
 
 
 class SpreadingFolds(Folds):

@@ -92,8 +92,6 @@ def fold_lesson(corpus: Corpus, first: Lesson, rows: np.ndarray) -> Lesson:
     targets, repeats = corpus.believed, np.zeros(len(corpus.texts))
     # Hits are all positive, so they need more company than a random sample of labelled texts does.
     own, company = (LABEL_REPEATS, 1.5) if corpus.is_measured else (1, 2)
-    if corpus.is_mostly_labelled and first.repeats.sum() > 10 * len(rows):
-        own, company = 2, 1
     repeats[first.rows] = first.repeats * min(company * len(rows) / max(first.repeats.sum(), 1), 1)
     repeats[rows] = own
     return Lesson.of(corpus, targets, repeats)

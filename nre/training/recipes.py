@@ -11,7 +11,7 @@ from nre.student.teacher import Signals
 from nre.student.vectors import VectorView
 from nre.student.views import NgramView
 from nre.training import module_stages
-from nre.training.folds import NOBODY, Folds, SpreadingFolds, first_ngrams
+from nre.training.folds import NOBODY, Folds, LabelledFolds, SpreadingFolds, first_ngrams
 from nre.training.lessons import hits_and_labels
 from nre.training.module_stages import half_modules, soft_signals
 from nre.training.spreading import words_decide
@@ -42,7 +42,8 @@ def with_student(work: Workspace) -> Trained:
         tuning = stages.run("Fine-tuning the modules", finetune, network.tuned)
 
     words_lead = words_decide(work)
-    folds = (SpreadingFolds if words_lead else Folds)(work, first_scores)
+    by_labels = corpus.has_many_labels and work.tuner and not work.options.fast
+    folds = (SpreadingFolds if words_lead else LabelledFolds if by_labels else Folds)(work, first_scores)
     if work.tuner and not words_lead:
         stages.run("First student", folds.learn_first, work.tuner.parts)
     results = [

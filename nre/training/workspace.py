@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import torch
 from scipy.sparse import csr_array
+from torch import Tensor
 
 from nre.modules.network import Encoded, Network
+from nre.modules.sentence import pool
 from nre.rules import Rule
 from nre.student.ngrams import Ngrams, NgramTable, ngrams_of
 from nre.student.vectors import VectorView, Vocabulary
@@ -84,6 +87,14 @@ class Workspace:
             for part in chunks(rows)
         ]
         return np.concatenate(scores)
+
+    def pooled(self, rows: np.ndarray) -> Tensor:
+        """[rows, pools * width]: what the sentence reader gets of each whole text."""
+        pools = []
+        for item in (item for part in chunks(rows) for item in self._through_top(part)):
+            assert item.tokens is not None and item.top_states is not None
+            pools.append(pool(item.top_states, item.tokens.roles, self.network.encoder.markers))
+        return torch.stack(pools)
 
     def for_modules(self, rows: np.ndarray) -> list[Encoded]:
         if self.tuner is None:
