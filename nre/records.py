@@ -1,12 +1,13 @@
 """What the engine says about one text."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 Kind = Literal["exact", "soft", "learned"]
 
 
-@dataclass(slots=True)
+# These three have no slots, with which orjson would write them several times as slowly.
+@dataclass
 class Span:
     """A stretch of the text, in code points, and the part of the rule that it answers to."""
 
@@ -16,7 +17,7 @@ class Span:
     pattern: str | None
 
 
-@dataclass(slots=True)
+@dataclass
 class Evidence:
     """Why a label was given. `rule` is a line of the rule file, or None for a learned label."""
 
@@ -27,28 +28,13 @@ class Evidence:
     spans: list[Span]
 
 
-@dataclass(slots=True)
+@dataclass
 class Prediction:
     labels: list[str]
     evidence: list[Evidence]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "labels": self.labels,
-            "evidence": [
-                {
-                    "label": item.label,
-                    "score": item.score,
-                    "kind": item.kind,
-                    "rule": item.rule,
-                    "spans": [
-                        {"start": span.start, "end": span.end, "text": span.text, "pattern": span.pattern}
-                        for span in item.spans
-                    ],
-                }
-                for item in self.evidence
-            ],
-        }
+        return asdict(self)
 
 
 @dataclass(frozen=True, slots=True)

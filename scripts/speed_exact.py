@@ -4,7 +4,7 @@
 
 DATA_FOLDER holds `semeval/rules.tsv`, `semeval/train.jsonl` and `semeval/test.jsonl`. The sentences are
 repeated to make up the number of texts; the matcher keeps no results from one text for another.
-Times are CPU seconds, the best of three rounds, so that other work on the machine matters little.
+Times are CPU seconds, the best of seven rounds, so that other work on the machine matters little.
 """
 
 import argparse
@@ -161,7 +161,7 @@ def measure(data: Path, count: int = 400_000) -> list[Comparison]:
     jobs = {name: partial(seconds_per_text, engine, texts) for name, engine in engines.items()}
     jobs[baseline] = partial(seconds_per_text, loop, distinct)
     jobs[command] = partial(command_seconds_per_text, rules_file, texts)
-    rounds = [{name: job() for name, job in jobs.items()} for _ in range(3)]
+    rounds = [{name: job() for name, job in jobs.items()} for _ in range(7)]
     best = {name: min(times[name] for times in rounds) for name in jobs}
     return [Comparison(work, best[work], other, best[other]) for work, other in [*pairs, (many, few)]]
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -39,6 +40,14 @@ def _unusual(value: object) -> object:
 
 def to_json(value: object) -> bytes:
     return orjson.dumps(value, _unusual, orjson.OPT_PASSTHROUGH_SUBCLASS)
+
+
+def to_json_lines(values: Iterable[object]) -> bytes:
+    options, lines = orjson.OPT_PASSTHROUGH_SUBCLASS | orjson.OPT_APPEND_NEWLINE, bytearray()
+    # Each result holds kilobytes of spare room, so a list of them for `join` would be slow.
+    for value in values:
+        lines += orjson.dumps(value, _unusual, options)
+    return bytes(lines)
 
 
 def cell_text(value: object) -> str:

@@ -57,13 +57,13 @@ def _is_record(first_lines: list[str], source: Source) -> bool:
 
 
 def _decode(text: str, source: Source, line: int) -> Any:
-    if "\\ud" in text or "\\uD" in text:
+    if "\\" in text and ("\\ud" in text or "\\uD" in text):
         # Half of an emoji, left by a program that cut the text, is no character and cannot be written.
         text = _ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
     try:
         # `decode` would spend a third of its time on the blanks around the value.
         value, end = JSON_DECODER.raw_decode(text, len(text) - len(text.lstrip()))
-        if rest := text[end:].lstrip():
+        if end < len(text) and (rest := text[end:].lstrip()):
             raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
         return value
     except json.JSONDecodeError as error:
@@ -85,7 +85,8 @@ def _as_row(value: Any, source: Source, number: int) -> Row:
 def _json_lines(source: Source) -> Rows:
     for number, line in enumerate(source.lines(), 1):
         if line := line.strip().lstrip("\ufeff"):
-            yield number, _as_row(_decode(line, source, number), source, number)
+            value = _decode(line, source, number)
+            yield number, value if type(value) is dict else _as_row(value, source, number)
 
 
 def _json_document(source: Source) -> Rows:

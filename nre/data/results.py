@@ -1,8 +1,9 @@
 """Input rows joined with their predictions, as JSON Lines."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, count
 
-from nre.data.cells import Row, to_json
+from nre.data.cells import Row, to_json_lines
 from nre.data.texts import Batch
 from nre.errors import NreError
 from nre.records import Prediction
@@ -12,9 +13,9 @@ Predict = Callable[[list[str]], Sequence[Prediction]]
 
 def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
     """An empty text gets no label, and a failing row is named by its file and line."""
-    filled = [index for index, text in enumerate(batch.texts) if text]
+    filled = range(len(batch.texts)) if all(batch.texts) else list(compress(count(), batch.texts))
     try:
-        found = predict([batch.texts[index] for index in filled]) if filled else []
+        found = predict(list(filter(None, batch.texts))) if filled else []
     except NreError as error:
         if (row := getattr(error, "row", None)) is None:
             raise
@@ -26,17 +27,19 @@ def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
 
 
 def result_lines(predict: Predict, batches: Iterable[Batch], *, for_sheet: bool) -> Iterator[bytes]:
-    """One chunk a batch. A JSON record always has `text`; a sheet has the text once, under its own header."""
+    """One chunk a batch, whose rows are used up.
+
+    A JSON record always has `text`; a sheet has the text once, under its own header.
+    """
     for batch in batches:
         adds_text = not for_sheet and batch.text_column != "text"
         taken = {"labels", "evidence", "text"} if adds_text else {"labels", "evidence"}
-        lines = []
-        for row, text, prediction in zip(batch.rows, batch.texts, predict_batch(predict, batch), strict=True):
-            record = row if taken.isdisjoint(row) else _renamed(row, taken)
-            if adds_text:
-                record = {"text": text, **record}
-            lines.append(to_json({**record, **prediction.to_dict()}))
-        yield b"\n".join(lines) + b"\n"
+        records = [row if taken.isdisjoint(row) else _renamed(row, taken) for row in batch.rows]
+        if adds_text:
+            records = [{"text": text, **record} for text, record in zip(batch.texts, records, strict=True)]
+        for record, prediction in zip(records, predict_batch(predict, batch), strict=True):
+            record["labels"], record["evidence"] = prediction.labels, prediction.evidence
+        yield to_json_lines(records)
 
 
 def _renamed(row: Row, taken: set[str]) -> Row:

@@ -80,7 +80,7 @@ class Source:
 
         # Plain ASCII lines tell nothing, and leaving them out keeps the sample of a huge file small.
         self.file.seek(0)
-        sample = b"".join(islice((x for x in self.file if not x.isascii() or b"\0" in x), SAMPLE_LINES))
+        sample = b"".join(islice((x for x in self.file if not x.isascii() or 0 in x), SAMPLE_LINES))
         return chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)["encoding"]
 
 

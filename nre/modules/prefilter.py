@@ -26,7 +26,7 @@ Clause = list[str]
 _LONGEST_LITERAL = 40
 _TUNING_TEXTS = 256
 _TUNING_BYTES = 200_000
-_MAX_DFA_CHARACTERS = 50_000
+_MAX_DFA_BYTES = 150_000
 
 
 def ignores_case(syntax: Syntax) -> bool:
@@ -132,5 +132,6 @@ class Prefilter:
                 for literal in dict.fromkeys(rarest):
                     waiting[literal].append((index, second))
         # A DFA is twice as fast as the default, but takes up to a kilobyte for each byte of literal.
-        kind = Implementation.DFA if sum(map(len, waiting)) <= _MAX_DFA_CHARACTERS else None
-        return BytesAhoCorasick(map(_encode, waiting), implementation=kind), list(waiting.values())
+        literals = list(map(_encode, waiting))
+        kind = Implementation.DFA if sum(map(len, literals)) <= _MAX_DFA_BYTES else None
+        return BytesAhoCorasick(literals, implementation=kind), list(waiting.values())

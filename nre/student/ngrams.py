@@ -63,6 +63,13 @@ def joined(texts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(texts, axis=1), np.repeat(np.arange(len(texts)), [x.shape[1] for x in texts])
 
 
+def places_in(table: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Each hash's place in a sorted table, or -1. Searching for sorted, distinct ones is twice as fast."""
+    distinct, inverse = np.unique(hashes, return_inverse=True)
+    found = table.searchsorted(distinct).clip(max=len(table) - 1)
+    return np.where(table[found] == distinct, found, -1)[inverse].reshape(hashes.shape)
+
+
 @dataclass(frozen=True)
 class NgramTable:
     """The n-grams that several different texts share. Rare ones would identify people, and are left out."""
@@ -80,8 +87,7 @@ class NgramTable:
         return cls(np.append(hashes[shared], np.iinfo(np.uint64).max), np.append(idf, 0).astype(np.float32))
 
     def columns(self, hashes: np.ndarray) -> np.ndarray:
-        found = self.hashes.searchsorted(hashes)
-        return np.where(self.hashes[found] == hashes, found, len(self.hashes) - 1)
+        return places_in(self.hashes, hashes) % len(self.hashes)
 
     def matrix(self, texts: Sequence[np.ndarray]) -> csr_array:
         """Unit-length rows, one for each array of hashes."""

@@ -86,11 +86,15 @@ class Teacher:
 
     def logits(self, signals: Signals) -> np.ndarray:
         """Log-odds [texts, labels]. A match supports its label, a veto forbids it, silence says nothing."""
-        kinds = [*SUPPORTING, *OPPOSING]
+        supporting, opposing = (
+            [kind for kind in side if kind == "exact" or signals.truths[kind].any()]
+            for side in (SUPPORTING, OPPOSING)
+        )
+        kinds = [*supporting, *opposing]
         said = np.stack([*(signals.truths[kind] for kind in kinds), signals.vetoed], axis=1)
         truths = np.ones((*said.shape, 2), dtype=np.float32)
-        truths[:, : len(SUPPORTING), :, 0] -= said[:, : len(SUPPORTING)]
-        truths[:, len(SUPPORTING) :, :, 1] -= said[:, len(SUPPORTING) :]
+        truths[:, : len(supporting), :, 0] -= said[:, : len(supporting)]
+        truths[:, len(supporting) :, :, 1] -= said[:, len(supporting) :]
         confidences = np.empty_like(said)
         confidences[:] = np.array([*(self.weights[kind] for kind in kinds), np.inf])[:, None]
         for row, label, rule in signals.fired():

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from nre.student.ngrams import Ngrams, joined
+from nre.student.ngrams import Ngrams, joined, places_in
 from nre.student.views import Passages, best_passage, in_passages
 from nre.text.markers import BETWEEN
 
@@ -33,7 +33,7 @@ class Vocabulary:
         (stems, words, _), owners = joined(texts)
         roles, words = (words >> np.uint64(32)).astype(int), words & np.uint64(2**32 - 1)
         rows = self._rows(words)
-        rows = np.where(rows < 0, self._rows(stems), rows)
+        rows[rows < 0] = self._rows(stems[rows < 0])
         known = np.flatnonzero(rows >= 0)
         between = known[roles[known] == BETWEEN]
         places, own = np.arange(len(between)), owners[between]
@@ -51,8 +51,8 @@ class Vocabulary:
         return (sums @ self.vectors).reshape(len(texts), -1)
 
     def _rows(self, hashes: np.ndarray) -> np.ndarray:
-        found = self.hashes.searchsorted(hashes).clip(max=len(self.hashes) - 1)
-        return np.where(self.hashes[found] == hashes, self.rows[found], -1)
+        found = places_in(self.hashes, hashes)
+        return np.where(found < 0, -1, self.rows[found])
 
 
 @dataclass(frozen=True)
