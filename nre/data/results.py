@@ -13,7 +13,7 @@ Predict = Callable[[list[str]], Sequence[Prediction]]
 
 def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
     """An empty text gets no label, and a failing row is named by its file and line."""
-    filled = range(len(batch.texts)) if all(batch.texts) else list(compress(count(), batch.texts))
+    filled = list(compress(count(), batch.texts))
     try:
         found = predict(list(filter(None, batch.texts))) if filled else []
     except NreError as error:

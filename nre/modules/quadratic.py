@@ -1,5 +1,6 @@
 """A sentence reader that also weighs pairs of features, such as the kinds of two marked words together."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -33,7 +34,8 @@ class QuadraticReader(SentenceReader):
         """[texts, pools * width], each of length 1."""
         return (pooled - self.centre) * self._scales(pooled)
 
-    def by_pool(self, states: Tensor, pooled: Tensor, label: int) -> Tensor:
+    def by_pool(self, states: Tensor, shares: np.ndarray, label: int) -> Tensor:
+        pooled = (torch.from_numpy(shares).to(states) @ states).flatten()
         scales = self._scales(pooled[None])[0]
         main = (pooled - self.centre) * scales @ self.axes
         pairs = self.axes @ (self.forms[label] @ main) / (main @ main).clamp(min=1e-12)

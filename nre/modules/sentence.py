@@ -35,8 +35,11 @@ class SentenceReader(nn.Module):
     def forward(self, pooled: Tensor) -> Tensor:
         return nn.functional.linear(pooled, self.weight, self.bias)
 
-    def by_pool(self, states: Tensor, pooled: Tensor, label: int) -> Tensor:
-        """[pools, tokens]: what a pool would add to the label's logit if it held only that token's state."""
+    def by_pool(self, states: Tensor, shares: np.ndarray, label: int) -> Tensor:
+        """[pools, tokens]: what a pool would add to the label's logit if it held only that token's state.
+
+        `shares` are the text's `pooling_weights`.
+        """
         return self.weight[label].view(-1, states.shape[1]) @ states.T
 
     def log_odds(self, logits: Tensor) -> np.ndarray:

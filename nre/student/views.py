@@ -60,9 +60,8 @@ def encoder_scores(network: Network, encoded: Sequence[Encoded], passages: Seque
 def encoder_contributions(network: Network, item: Encoded, label: int) -> np.ndarray:
     """What each token's state adds to the label's logit."""
     assert item.tokens is not None and item.top_states is not None
-    states, roles, markers = item.top_states, item.tokens.roles, network.encoder.markers
-    by_pool = network.reader.by_pool(states, pool(states, roles, markers), label)
-    return (pooling_weights(roles, markers) * by_pool.cpu().numpy()).sum(0)
+    shares = pooling_weights(item.tokens.roles, network.encoder.markers)
+    return (shares * network.reader.by_pool(item.top_states, shares, label).cpu().numpy()).sum(0)
 
 
 def in_passages(texts: Sequence[Ngrams], passages: Sequence[Passages]) -> list[np.ndarray]:

@@ -16,7 +16,7 @@ from nre.student.vectors import VectorView
 from nre.student.views import NgramView
 from nre.training.lessons import all_texts, balanced, fold_lesson, hits_and_labels, with_none
 from nre.training.ngram_fitting import fit_ngrams, fit_plain
-from nre.training.quadratic_fitting import fit_quadratic
+from nre.training.quadratic_fitting import MOST_TEXTS, fit_quadratic
 from nre.training.spreading import spread, view_of
 from nre.training.stages import Result, Work, part
 from nre.training.teaching import Teaching
@@ -123,7 +123,9 @@ class LabelledFolds(Folds):
 
     def __init__(self, work: Workspace, first_scores: np.ndarray) -> None:
         super().__init__(work, first_scores)
-        self.count, self.rows = NGRAM_FOLDS, np.flatnonzero(self.corpus.labelled)
+        self.count = NGRAM_FOLDS
+        # Whichever fold is left out, the reader takes no text beyond these.
+        self.rows = np.flatnonzero(self.corpus.labelled)[: MOST_TEXTS + len(self.corpus.calibrating)]
 
     def learn(self, fold: int, rng: np.random.Generator) -> Work[Result]:
         left_out, truth = self.corpus.calibrating[fold :: self.count], self.corpus.truth

@@ -46,8 +46,8 @@ def test_it_learns_what_two_marked_words_say_together(fitted):
 def test_the_tokens_contributions_add_up_to_the_logit(fitted):
     reader, roles = fitted[0], roles_of([(1, 3, 0), (5, 6, 1)], 8)
     states = torch.randn(8, WIDTH, generator=torch.Generator().manual_seed(1))
-    pooled = pool(states, roles, MARKERS)
-    total = (pooling_weights(roles, MARKERS) * reader.by_pool(states, pooled, 0).numpy()).sum()
+    pooled, shares = pool(states, roles, MARKERS), pooling_weights(roles, MARKERS)
+    total = (shares * reader.by_pool(states, shares, 0).numpy()).sum()
     assert total == pytest.approx((reader(pooled[None]) - reader.bias).item(), abs=1e-4)
 
 
