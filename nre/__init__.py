@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from nre.classifier import RuleClassifier
     from nre.data.rule_files import read_rules
     from nre.errors import NreError
-    from nre.model import Model
+    from nre.model.model import Model
 
 __all__ = ["Model", "NreError", "RuleClassifier", "fit", "load", "match", "read_rules"]
 __version__ = "0.3.0"
 
 _HOMES = {
-    "Model": "model",
+    "Model": "model.model",
     "NreError": "errors",
     "RuleClassifier": "classifier",
     "read_rules": "data.rule_files",

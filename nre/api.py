@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from nre.arguments import Rules, as_rules, as_texts
+from nre.data.arguments import Rules, as_rules, as_texts
 from nre.data.labels import normalise_labels
 from nre.data.source import StrPath
 from nre.errors import NreError
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
 from nre.records import LabelledText, Prediction
 from nre.training.options import FitOptions
 
 if TYPE_CHECKING:
-    from nre.model import Model
+    from nre.model.model import Model
 
 
 def match(rules: Rules, texts: Iterable[str], *, single_label: bool = False) -> list[Prediction]:
@@ -50,6 +50,6 @@ def fit(
 
 def load(path: StrPath, device: str | None = None) -> Model:
     """Open a model folder. Nothing is downloaded."""
-    from nre.model import Model
+    from nre.model.model import Model
 
     return Model.load(path, device)

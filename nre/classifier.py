@@ -11,10 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nre import api
-from nre.arguments import Rules, as_rules
+from nre.data.arguments import Rules, as_rules
 from nre.data.labels import NO_LABEL
+from nre.data.targets import UNKNOWN, Targets, text_column
 from nre.errors import NreError
-from nre.targets import UNKNOWN, Targets, text_column
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):

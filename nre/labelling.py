@@ -26,10 +26,10 @@ class Job:
     def load(self) -> Predict:
         rules = [] if self.rules is None else read_rules(self.rules, self.encoding)
         if self.model is None:
-            from nre.modules.matcher import Matcher
+            from nre.exact.matcher import Matcher
 
             return partial(Matcher(rules).predict, single_label=self.single_label)
-        from nre.model import Model
+        from nre.model.model import Model
 
         model = Model.load(self.model, device=self.device)
         return partial((model.with_rules(rules) if rules else model).predict, require_rule=self.require_rule)

@@ -11,7 +11,7 @@ from benchmarks.measures import precision_recall, ranked, recall_at
 from benchmarks.peers import Peers
 from benchmarks.rows import ROWS, command_line, fitted, read_dataset
 
-from nre.model import Model
+from nre.model.model import Model
 from nre.review.comparison import align
 
 METHODS = {

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from nre.arguments import as_rules
+from nre.data.arguments import as_rules
 from nre.data.rule_files import read_rules
 from nre.data.texts import read_texts
+from nre.exact.matcher import Matcher
 from nre.modules.executor import Executor, Outcome
-from nre.modules.matcher import Matcher
-from nre.modules.network import Network
-from nre.training.module_stages import pretrain
+from nre.student.network import Network
+from nre.training.modules.stages import pretrain
 from nre.training.options import FitOptions
 from nre.training.pipeline import prepare
 from nre.training.stages import Stages

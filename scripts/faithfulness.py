@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from nre.data.texts import read_labelled
-from nre.model import Model
+from nre.model.model import Model
 from nre.records import Evidence
 from nre.review.comparison import align
 from nre.review.metrics import micro_counts

@@ -15,16 +15,16 @@ from benchmarks.sequence_model import sequence_model_scores
 from scipy.special import logit
 
 from nre.data.rule_files import read_rules
-from nre.engine import soft_rules
-from nre.model import Model
+from nre.exact.matcher import Matcher
+from nre.model.engine import soft_rules
+from nre.model.model import Model
+from nre.model.soft_matching import match_softly, open_to_modules
+from nre.model.teacher import Signals
 from nre.modules.executor import Executor
-from nre.modules.matcher import Matcher
 from nre.review.comparison import align
-from nre.soft_matching import match_softly, open_to_modules
-from nre.student.teacher import Signals
 from nre.student.views import encoder_scores
 from nre.training.options import FitOptions
-from nre.training.parser_stage import fit_parser
+from nre.training.parser.stage import fit_parser
 from nre.training.pipeline import prepare
 from nre.training.stages import Stages
 

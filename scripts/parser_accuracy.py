@@ -17,14 +17,14 @@ import numpy as np
 
 from nre.data.rule_files import read_rules
 from nre.data.texts import read_labelled, read_texts
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.parser.rules import Rule
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.symbolic import parse_rule
 from nre.records import LabelledText
-from nre.rules import Rule
+from nre.training.parser.rule_samples import generate_rules
 from nre.training.parser_finetuning import finetune_parser
 from nre.training.parser_pretraining import DEFAULT_STEPS, generate_training_rules, pretrain_parser
-from nre.training.rule_samples import generate_rules
 
 
 def agreement(parser: NeuralParser, sources: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ from sklearn.metrics import precision_recall_curve
 
 from nre.data.rule_files import read_rules
 from nre.data.texts import read_labelled
-from nre.model import Model
+from nre.model.model import Model
 from nre.records import LabelledText
 from nre.review.comparison import align, compare
 from nre.review.pick import pick

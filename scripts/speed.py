@@ -15,8 +15,8 @@ from benchmarks.measures import shown
 from benchmarks.rows import ROWS, Dataset, command_line, fitted, read_dataset
 from speed_exact import Comparison
 
-from nre.model import Model
-from nre.modules.pretrained import ENGLISH, default_encoder
+from nre.encoder.pretrained import ENGLISH, default_encoder
+from nre.model.model import Model
 
 BATCH = 32
 BARE_SAMPLE = {"semeval": 1000, "cail": 100}

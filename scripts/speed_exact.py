@@ -26,9 +26,9 @@ from pathlib import Path
 
 from nre.data.rule_files import read_rules
 from nre.data.texts import BATCH_ROWS, read_texts
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.parser.rules import Rule, make_rule
 from nre.parser.symbolic import split_rule
-from nre.rules import Rule, make_rule
 
 # The indices of the rules that fire on each text.
 Engine = Callable[[Sequence[str]], list[list[int]]]

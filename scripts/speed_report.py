@@ -17,12 +17,12 @@ from pathlib import Path
 
 from nre.data.rule_files import read_rules
 from nre.data.texts import Batch, read_labelled
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.model.summary import Summary
+from nre.parser.rules import make_rule
 from nre.parser.symbolic import split_rule
 from nre.review.report.cases import make_cases
 from nre.review.report.page import render
-from nre.rules import make_rule
-from nre.summary import Summary
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

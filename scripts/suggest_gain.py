@@ -15,11 +15,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nre.data.texts import read_labelled
-from nre.model import Model
+from nre.model.model import Model
+from nre.parser.rules import Rule
 from nre.parser.symbolic import split_rule
 from nre.review.metrics import micro_counts
-from nre.review.suggest import suggest
-from nre.rules import Rule
+from nre.review.suggest.suggest import suggest
 
 
 def by_re(rules: Sequence[Rule], texts: Sequence[str], *, single_label: bool) -> list[list[str]]:

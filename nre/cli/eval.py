@@ -32,13 +32,13 @@ def run(args: Namespace) -> int:
     from nre.data.rule_files import read_rules
     from nre.data.source import check_input
     from nre.data.texts import labelled_batches
-    from nre.modules.matcher import Matcher
+    from nre.exact.matcher import Matcher
     from nre.review.comparison import compare
 
     check_input(args.labelled)
     predictors: list[Predict] = []
     if Path(args.subject).is_dir():
-        from nre.model import Model
+        from nre.model.model import Model
 
         model = Model.load(args.subject, device=args.device)
         if args.single_label and not model.single_label:

@@ -23,8 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from nre.data.rule_files import read_rules
-    from nre.model import Model
-    from nre.review.explain import explain
+    from nre.model.model import Model
+    from nre.review.explain.explain import explain
 
     model = Model.load(args.model, device=args.device)
     if args.rules:

@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     from nre.parser.symbolic import parse_rule
 
     if args.model:
-        from nre.model import Model
+        from nre.model.model import Model
 
         program = Model.load(args.model).parse(args.rule)
     else:

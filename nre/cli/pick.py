@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
     reading = {"text_column": args.text_column, "encoding": args.encoding}
     texts = read_texts(args.texts, **reading)
 
-    from nre.model import Model
+    from nre.model.model import Model
     from nre.review.pick import pick
 
     model = Model.load(args.model, device=args.device)

@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
     if not batches:
         raise NreError(f"{args.texts} has no texts to report on.")
 
-    from nre.model import Model
+    from nre.model.model import Model
     from nre.review.report.cases import join_labels, make_cases
     from nre.review.report.curve import Recorder
     from nre.review.report.page import render

@@ -44,9 +44,9 @@ def run(args: Namespace) -> int:
     reading = {"text_column": args.text_column, "encoding": args.encoding}
     texts = read_texts(args.texts, **reading)
 
-    from nre.model import Model
-    from nre.review.suggest import suggest
-    from nre.review.suggest_output import describe, write_with_comments
+    from nre.model.model import Model
+    from nre.review.suggest.output import describe, write_with_comments
+    from nre.review.suggest.suggest import suggest
 
     model = Model.load(args.model, device=args.device)
     if args.rules:

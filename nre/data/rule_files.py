@@ -12,7 +12,7 @@ from nre.data.grids import Line
 from nre.data.output import atomic_file, write_rows
 from nre.data.source import Source, StrPath, open_source
 from nre.errors import NreError
-from nre.rules import Rule, RuleRow, make_rules
+from nre.parser.rules import Rule, RuleRow, make_rules
 
 _RULE_NAMES = {
     *("rule", "rules", "regex", "regexp", "pattern", "expression", "positive", "positivenegative"),

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nre.data.rule_files import read_rules
 from nre.errors import NreError
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
 
 
 class RegexRules:

@@ -9,17 +9,17 @@ from operator import attrgetter
 
 from torch import nn
 
+from nre.exact.symbolic import run_node
 from nre.modules.find import NeuralFind
 from nre.modules.ordered import NeuralOrdered, doubt_of
 from nre.modules.phrases import LookUp, soft_leaves
 from nre.modules.reading import Reading
 from nre.modules.search import Match, Search
 from nre.modules.shortlist import Shortlist
-from nre.modules.symbolic import run_node
 from nre.modules.tagging import Tagger
+from nre.parser.rules import Rule
 from nre.parser.tree import Find, Node
 from nre.records import Span
-from nre.rules import Rule
 
 SHORTLIST = 6
 FLOOR = -4.0

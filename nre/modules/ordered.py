@@ -6,7 +6,7 @@ import re
 import torch
 from torch import Tensor, nn
 
-from nre.modules.symbolic import gap_fits
+from nre.exact.symbolic import gap_fits
 from nre.parser.tree import Gap
 from nre.text.markers import TAG
 

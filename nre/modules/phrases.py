@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from nre.parser.rules import Rule
 from nre.parser.tree import Find, Leaf, Node, leaves
-from nre.rules import Rule
 from nre.text.polarity import negated_words
 from nre.text.words import word_spans, words_of
 

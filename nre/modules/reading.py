@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nre.modules.tokens import Tokens
+from nre.encoder.tokens import Tokens
 from nre.text.polarity import negated_words, poles_of
 
 WIDEST_WINDOW = 5

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter, mul
 from typing import NamedTuple
 
+from nre.exact.symbolic import gap_fits
 from nre.modules.ordered import distance_marks
-from nre.modules.symbolic import gap_fits
 from nre.parser.tree import AndOrdered, Leaf, Node, Or
 
 BEAM = 24

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from nre.exact.symbolic import leaf_spans
 from nre.modules.find import CONTRARY, compare
 from nre.modules.phrases import Phrase
 from nre.modules.reading import Reading
 from nre.modules.search import Match, log_sigmoid
-from nre.modules.symbolic import leaf_spans
 from nre.parser.tree import Find, Leaf
 
 WINDOWS_KEPT = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from nre.parser.phrases import MARKER_OR_NUMBER, case_flags, combine, spell_out
-from nre.parser.syntax import (
+from nre.parser.regex.syntax import (
     Anchor,
     Atom,
     Choice,
@@ -21,8 +21,8 @@ from nre.parser.syntax import (
     needs_backtracking,
     width,
 )
+from nre.parser.regex.writer import leading_flags, write_pattern
 from nre.parser.tree import Exact, Find, Gap, Node, alternatives, any_of, in_order
-from nre.parser.writer import leading_flags, write_pattern
 
 # Choices inside more choices than this stay exact, which keeps every module tree shallow.
 _MAX_CHOICE_DEPTH = 8

@@ -2,7 +2,7 @@
 
 import re
 
-from nre.parser.syntax import (
+from nre.parser.regex.syntax import (
     ASCII,
     IGNORECASE,
     CharSet,

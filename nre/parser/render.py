@@ -2,10 +2,10 @@
 
 import re
 
-from nre.parser.reader import read_pattern
-from nre.parser.syntax import Choice, Embedded, Group, Literal, Series, Syntax, join_literals
+from nre.parser.regex.reader import read_pattern
+from nre.parser.regex.syntax import Choice, Embedded, Group, Literal, Series, Syntax, join_literals
+from nre.parser.regex.writer import flag_letters, leading_flags, write_pattern
 from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, Program, alternatives
-from nre.parser.writer import flag_letters, leading_flags, write_pattern
 
 
 def to_regex(program: Program) -> str:

@@ -3,11 +3,11 @@
 import re
 
 from nre.parser.errors import RuleSyntaxError, printable
-from nre.parser.reader import CLASS, ESCAPE, read_pattern, unescape
+from nre.parser.regex.reader import CLASS, ESCAPE, read_pattern, unescape
+from nre.parser.regex.syntax import FLAGS
+from nre.parser.regex.writer import flag_letters
 from nre.parser.symbolic import parse_gap
-from nre.parser.syntax import FLAGS
 from nre.parser.tree import AndOrdered, Exact, Find, Node, Or, Program, leaves, walk
-from nre.parser.writer import flag_letters
 
 MAX_DEPTH = 250
 

@@ -4,8 +4,8 @@ import re
 
 from nre.parser.errors import RuleSyntaxError
 from nre.parser.lowering import lower
-from nre.parser.reader import read_pattern
-from nre.parser.syntax import Syntax, width
+from nre.parser.regex.reader import read_pattern
+from nre.parser.regex.syntax import Syntax, width
 from nre.parser.tree import Gap, Program
 
 __all__ = ["MAX_RULE_LENGTH", "RuleSyntaxError", "parse_gap", "parse_rule", "read_rule", "split_rule"]

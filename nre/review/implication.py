@@ -2,10 +2,9 @@
 
 from collections.abc import Hashable
 
-from nre.modules.symbolic import run_node
+from nre.exact.symbolic import run_node
 from nre.parser.phrases import case_flags, spell_out
-from nre.parser.render import to_syntax
-from nre.parser.syntax import (
+from nre.parser.regex.syntax import (
     CharSet,
     Choice,
     Embedded,
@@ -20,6 +19,7 @@ from nre.parser.syntax import (
     needs_backtracking,
     width,
 )
+from nre.parser.render import to_syntax
 from nre.parser.tree import AndOrdered, Find, Node, Or, alternatives
 
 # In an outline, these stand for any text within a line and for any text at all.

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nre.errors import NreError
-from nre.modules.matcher import Matcher
-from nre.modules.symbolic import RuleTimeout
+from nre.exact.matcher import Matcher
+from nre.exact.symbolic import RuleTimeout
 from nre.parser.errors import RuleSyntaxError, point_at
-from nre.parser.reader import CLASS
+from nre.parser.regex.reader import CLASS
+from nre.parser.regex.syntax import ASCII, Anchor, Choice, Series, descend
+from nre.parser.rules import Rule, RuleRow, make_rule
 from nre.parser.symbolic import read_rule
-from nre.parser.syntax import ASCII, Anchor, Choice, Series, descend
 from nre.review.implication import implies, matches_everything, meaning
-from nre.rules import Rule, RuleRow, make_rule
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _BRACES = re.compile(rf"\\.|{CLASS}|([{{｛](?= *[\d,，、])[\d ]*[,，、]?[\d ]*[}}｝])", re.DOTALL)

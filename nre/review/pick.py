@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from nre.data.labels import NO_LABEL
 from nre.errors import NreError
-from nre.model import Model
+from nre.model.model import Model
 from nre.records import LabelledText
 
 # A fit needs 20 random labels to measure anything, and a labeller may skip a few.

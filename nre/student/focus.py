@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nre.modules.network import Encoded
+from nre.student.network import Encoded
 from nre.student.ngrams import Ngrams
 from nre.student.views import NgramView
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
-from nre.modules.network import Encoded, Network
-from nre.modules.sentence import pool, pooling_weights
+from nre.student.network import Encoded, Network
 from nre.student.ngrams import Ngrams, NgramTable, joined
+from nre.student.sentence import pool, pooling_weights
 
 Passages = Sequence[tuple[int, int]]
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import beta
 
-from nre.decision import contenders
-from nre.summary import Estimate
+from nre.model.decision import contenders
+from nre.model.summary import Estimate
 
 # From 0.5 outwards, so that of equally good thresholds the least extreme wins. The last gives hits only.
 THRESHOLDS = np.append(expit(sorted(np.arange(-3.5, 9, 0.05), key=abs)), 1.5)

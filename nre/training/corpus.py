@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from nre.errors import NreError
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.model.teacher import Signals
 from nre.records import LabelledText
-from nre.student.teacher import Signals
 from nre.text.markers import TAG, Markers
 
 LEAST_LABELLED = 20

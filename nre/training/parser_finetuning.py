@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import torch
 
 from nre.errors import NreError
+from nre.parser.rules import Rule
 from nre.parser.seq2seq.edits import list_edits
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.parser.seq2seq.tokens import tokenize
 from nre.records import LabelledText
-from nre.rules import Rule
-from nre.training.parser_environment import Gain, Judge, RewritingEnv
-from nre.training.parser_policy import EditPolicy
+from nre.training.parser.environment import Gain, Judge, RewritingEnv
+from nre.training.parser.policy import EditPolicy
 
 _HELD_OUT = 0.4
 _ROUNDS = 4

@@ -16,8 +16,8 @@ from nre.parser.seq2seq.network import Network, new_network, token_tensors
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.tokens import Token, tokenize
 from nre.parser.symbolic import parse_rule
-from nre.training.parser_alignment import align
-from nre.training.rule_samples import generate_rules
+from nre.training.parser.alignment import align
+from nre.training.parser.rule_samples import generate_rules
 
 DEFAULT_STEPS = 1500
 

@@ -8,24 +8,24 @@ from statistics import fmean
 import numpy as np
 from scipy.special import expit
 
-from nre.engine import soft_rules
-from nre.learned import Learned
-from nre.model import Model
-from nre.modules.matcher import Matcher
-from nre.modules.network import Network, choose_device
-from nre.modules.pretrained import default_encoder, fetch_encoder
-from nre.modules.threads import small_matrices
+from nre.encoder.pretrained import default_encoder, fetch_encoder
+from nre.encoder.threads import small_matrices
+from nre.exact.matcher import Matcher
+from nre.model.engine import soft_rules
+from nre.model.learned import Learned
+from nre.model.model import Model
+from nre.model.summary import Summary
+from nre.parser.rules import Rule
 from nre.records import LabelledText
-from nre.rules import Rule
-from nre.summary import Summary
+from nre.student.network import Network, choose_device
 from nre.text.markers import Markers
 from nre.training.calibration import Calibration, calibrate, calibrate_on_hits
 from nre.training.corpus import Corpus
 from nre.training.options import FitOptions
-from nre.training.parser_stage import fit_parser
+from nre.training.parser.stage import fit_parser
 from nre.training.recipes import Trained, modules_alone, with_student
 from nre.training.stages import Stages
-from nre.training.teacher_fitting import cross_fitted_logits, fit_teacher, prior_teacher
+from nre.training.student.teacher_fitting import cross_fitted_logits, fit_teacher, prior_teacher
 from nre.training.workspace import Workspace
 
 MOST_TEXTS = 12_000

@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 from torch import nn
 
-from nre.soft_matching import judge_by_modules, open_to_modules, open_to_student
-from nre.student.teacher import Signals
+from nre.model.soft_matching import judge_by_modules, open_to_modules, open_to_student
+from nre.model.teacher import Signals
 from nre.student.vectors import VectorView
 from nre.student.views import NgramView
-from nre.training import module_stages
-from nre.training.folds import NOBODY, Folds, LabelledFolds, SpreadingFolds, first_ngrams
-from nre.training.lessons import hits_and_labels
-from nre.training.module_stages import half_modules, soft_signals
-from nre.training.spreading import words_decide
+from nre.training.modules import stages as module_stages
+from nre.training.modules.stages import half_modules, soft_signals
 from nre.training.stages import Result, Work
-from nre.training.teacher_fitting import Priors, prior_teacher, priors_for
+from nre.training.student.folds import NOBODY, Folds, LabelledFolds, SpreadingFolds, first_ngrams
+from nre.training.student.lessons import hits_and_labels
+from nre.training.student.spreading import words_decide
+from nre.training.student.teacher_fitting import Priors, prior_teacher, priors_for
 from nre.training.workspace import Workspace
 
 

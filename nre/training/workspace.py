@@ -8,20 +8,20 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from nre.modules.network import Encoded, Network
-from nre.modules.sentence import pool
-from nre.rules import Rule
+from nre.parser.rules import Rule
+from nre.student.network import Encoded, Network
 from nre.student.ngrams import Ngrams, NgramTable, ngrams_of
+from nre.student.sentence import pool
 from nre.student.vectors import VectorView, Vocabulary
 from nre.student.views import NgramView, encoder_scores
 from nre.text.passages import passages
 from nre.training.corpus import Corpus
-from nre.training.decoys import Decoys
-from nre.training.encoder_tuning import EncoderTuner
-from nre.training.lessons import Lesson
 from nre.training.options import FitOptions
 from nre.training.stages import Stages, Work
-from nre.training.vector_fitting import fit_vectors, gather_vocabulary
+from nre.training.student.decoys import Decoys
+from nre.training.student.encoder_tuning import EncoderTuner
+from nre.training.student.lessons import Lesson
+from nre.training.student.vector_fitting import fit_vectors, gather_vocabulary
 
 CHUNK = 512
 LEAST_USUAL_LENGTH = 60

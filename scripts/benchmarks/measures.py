@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from nre.decision import contenders
+from nre.model.decision import contenders
 
 
 def precision_recall(given: np.ndarray, truth: np.ndarray) -> tuple[float, float]:

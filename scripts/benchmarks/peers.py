@@ -9,16 +9,16 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.rows import Dataset, Row
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
 from nre.parser.tree import AndOrdered, Find, Node, Or, any_of
 from nre.student.ngrams import ngrams_of
 from nre.student.views import NgramView, encoder_scores
 from nre.text.words import HAN, word_spans, words_of
-from nre.training.folds import NOBODY, first_ngrams
-from nre.training.lessons import Lesson, hits_and_labels
-from nre.training.ngram_fitting import fit_ngrams
 from nre.training.pipeline import prepare
 from nre.training.stages import Stages
+from nre.training.student.folds import NOBODY, first_ngrams
+from nre.training.student.lessons import Lesson, hits_and_labels
+from nre.training.student.ngram_fitting import fit_ngrams
 from nre.training.workspace import Workspace
 
 NEIGHBOURS = 3

@@ -12,8 +12,8 @@ import numpy as np
 from nre.data.model_folder import is_model_folder
 from nre.data.rule_files import read_rules
 from nre.data.texts import read_labelled
-from nre.model import Model
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.model.model import Model
 from nre.records import LabelledText, Prediction
 from nre.training.options import FitOptions
 from nre.training.pipeline import fit_model

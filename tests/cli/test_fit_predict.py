@@ -7,7 +7,7 @@ from nre.cli import main
 from nre.data.output import write_rows
 from nre.data.rule_files import write_rules
 from nre.data.texts import read_labelled
-from nre.model import Model
+from nre.model.model import Model
 from nre.review.metrics import micro_counts
 from nre.training import pipeline
 from nre.training.options import FitOptions

@@ -10,7 +10,7 @@ from nre.cli import main
 from nre.data.results import predict_batch
 from nre.data.texts import read_batches
 from nre.errors import NreError
-from nre.modules.backtracking import RuleTimeout
+from nre.exact.backtracking import RuleTimeout
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 
 from nre.data.rule_files import read_rule_rows, read_rules, write_rules
 from nre.errors import NreError
-from nre.rules import make_rules
+from nre.parser.rules import make_rules
 
 RULES = [["盗窃", "趁.{0,12}(不备|无人)@@抢走"], ["窝藏、包庇", " hid;|kept "], ["1", 'said "no"']]
 PLAIN = "".join(f"{label}\t{source}\n" for label, source in RULES)

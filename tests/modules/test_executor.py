@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 
-from nre.arguments import as_rules
+from nre.data.arguments import as_rules
 from nre.modules.executor import Executor, Modules
 from nre.modules.find import FEATURES, RELATED, compare
 from nre.modules.phrases import Phrase

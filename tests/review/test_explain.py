@@ -8,8 +8,8 @@ from wcwidth import wcswidth
 
 from nre.cli import main
 from nre.errors import NreError
-from nre.model import Model
-from nre.review.explain import explain
+from nre.model.model import Model
+from nre.review.explain.explain import explain
 
 
 def under(mark, page):

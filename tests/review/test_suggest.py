@@ -6,15 +6,15 @@ import pytest
 from nre.cli import main
 from nre.data.output import write_rows
 from nre.data.rule_files import read_rules
-from nre.model import Model
+from nre.model.model import Model
+from nre.parser.rules import make_rule
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import Evidence, LabelledText, Span
 from nre.review.metrics import micro_counts
-from nre.review.suggest import advise, suggest
-from nre.review.suggest_edits import Edit
-from nre.review.suggest_judge import Judge
-from nre.review.suggest_output import describe
-from nre.rules import make_rule
+from nre.review.suggest.edits import Edit
+from nre.review.suggest.judge import Judge
+from nre.review.suggest.output import describe
+from nre.review.suggest.suggest import advise, suggest
 from scripts.suggest_gain import by_re
 
 FILLERS = ["today", "soon", "again", "too", "kindly", "now", "twice", "yet", "so", "early", "late", "often"]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from nre.arguments import as_rules
-from nre.modules.matcher import Matcher
-from nre.modules.network import Encoded
+from nre.data.arguments import as_rules
+from nre.exact.matcher import Matcher
+from nre.model.teacher import Signals, Teacher
 from nre.student.focus import focus
+from nre.student.network import Encoded
 from nre.student.ngrams import LEAST_TEXTS, NgramTable, joined, ngrams_of
-from nre.student.teacher import Signals, Teacher
 from nre.student.views import NgramView
 from nre.text.markers import Markers
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from nre.arguments import as_rules
-from nre.modules.matcher import Matcher
-from nre.student.teacher import Signals
+from nre.data.arguments import as_rules
+from nre.exact.matcher import Matcher
+from nre.model.teacher import Signals
 from nre.training.calibration import calibrate, calibrate_on_hits, calibration_error
-from nre.training.teacher_fitting import fit_teacher, priors_for
+from nre.training.student.teacher_fitting import fit_teacher, priors_for
 
 
 def simulated(count, seed, spread=3):

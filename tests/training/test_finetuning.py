@@ -7,9 +7,9 @@ import torch
 from gymnasium.utils.env_checker import check_env
 
 from nre.modules.executor import Executor
-from nre.training.episodes import Question, collect
-from nre.training.finetuning import FineTuner
-from nre.training.rule_env import RuleEnv
+from nre.training.modules.episodes import Question, collect
+from nre.training.modules.finetuning import FineTuner
+from nre.training.modules.rule_env import RuleEnv
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from nre.arguments import as_rules
-from nre.modules.matcher import Matcher
+from nre.data.arguments import as_rules
+from nre.exact.matcher import Matcher
 from nre.records import LabelledText
 from nre.review.metrics import micro_counts
 from nre.text.markers import FIRST_TAG
-from nre.training.decoys import Decoys
-from nre.training.lessons import Lesson, balanced, hits_and_labels
 from nre.training.options import FitOptions
 from nre.training.pipeline import fit_model, prepare
-from nre.training.spreading import words_decide
 from nre.training.stages import Stages
+from nre.training.student.decoys import Decoys
+from nre.training.student.lessons import Lesson, balanced, hits_and_labels
+from nre.training.student.spreading import words_decide
 from nre.training.workspace import Workspace
 
 NOBODY = np.zeros(0, dtype=int)

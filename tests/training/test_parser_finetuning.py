@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from nre.parser.rules import make_rule
 from nre.parser.seq2seq.network import new_network
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import LabelledText
-from nre.rules import make_rule
 from nre.training import parser_finetuning
-from nre.training.parser_environment import KEEP, Gain, Judge, RewritingEnv
+from nre.training.parser.environment import KEEP, Gain, Judge, RewritingEnv
 from nre.training.parser_finetuning import finetune_parser
 
 PIPES = [make_rule(7, "攀爬", "落水管|不锈钢管@@维修")]

@@ -8,9 +8,9 @@ from nre.parser import lowering
 from nre.parser.seq2seq.actions import Action
 from nre.parser.seq2seq.tokens import tokenize
 from nre.parser.symbolic import parse_rule
-from nre.training.parser_alignment import align
+from nre.training.parser.alignment import align
+from nre.training.parser.rule_samples import generate_rules
 from nre.training.parser_pretraining import pretrain_parser
-from nre.training.rule_samples import generate_rules
 
 CHINESE = ["被告人跟在事主后面，趁其不备盗走手机一部。", "双方签订合同后，他骗取货款3万余元。"]
 MARKED = [

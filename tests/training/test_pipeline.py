@@ -9,9 +9,10 @@ from nre.cli import main
 from nre.parser.rpn import to_rpn
 from nre.records import LabelledText
 from nre.review.metrics import micro_counts
-from nre.training import parser_stage, pipeline
-from nre.training.folds import Folds
+from nre.training import pipeline
 from nre.training.options import FitOptions
+from nre.training.parser import stage as parser_stage
+from nre.training.student.folds import Folds
 
 CRIME_RULES = Path(__file__).parents[2] / "data" / "crime" / "rules.tsv"
 

@@ -6,12 +6,12 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
 import nre
-from nre.modules import quadratic
-from nre.modules.quadratic import QuadraticReader
-from nre.modules.sentence import pool, pooling_weights
+from nre.student import quadratic
+from nre.student.quadratic import QuadraticReader
+from nre.student.sentence import pool, pooling_weights
 from nre.text.markers import Markers, roles_of
 from nre.training import corpus
-from nre.training.quadratic_fitting import RIDGE, STEEPNESS, fit_quadratic
+from nre.training.student.quadratic_fitting import RIDGE, STEEPNESS, fit_quadratic
 
 MARKERS, WIDTH = Markers(("e1", "e2")), 6
 

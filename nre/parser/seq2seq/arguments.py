@@ -6,11 +6,11 @@ from functools import partial
 from itertools import pairwise, takewhile
 
 from nre.parser.phrases import spell_out
+from nre.parser.regex.syntax import Series, width
+from nre.parser.regex.writer import leading_flags, write_pattern
 from nre.parser.seq2seq.actions import Action, Head, Step, stretches
 from nre.parser.seq2seq.tokens import Token, siblings
-from nre.parser.syntax import Series, width
 from nre.parser.tree import Exact, Find, Gap, Node, Program, alternatives, any_of, in_order
-from nre.parser.writer import leading_flags, write_pattern
 
 # Given the number of a step, a head and the candidate places in order, picks one of them.
 Pointer = Callable[[int, Head, Iterable[int]], int]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from nre.parser.regex.syntax import CharSet, Choice, Literal, Repeat, Series, Syntax, descend
+from nre.parser.regex.writer import flag_letters, leading_flags, write_pattern
 from nre.parser.seq2seq.tokens import Kind, Token
 from nre.parser.symbolic import read_rule, split_rule
-from nre.parser.syntax import CharSet, Choice, Literal, Repeat, Series, Syntax, descend
-from nre.parser.writer import flag_letters, leading_flags, write_pattern
 
 _MOST_WORDS_CUT = 4
 _LONGEST_ENDING = 3

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from nre.parser.phrases import MARKER_OR_NUMBER, case_flags, spell_out
-from nre.parser.symbolic import read_rule
-from nre.parser.syntax import (
+from nre.parser.regex.syntax import (
     Anchor,
     Atom,
     CharSet,
@@ -25,6 +24,7 @@ from nre.parser.syntax import (
     needs_backtracking,
     width,
 )
+from nre.parser.symbolic import read_rule
 
 Kind = IntEnum("Kind", "BEGIN END VETO WORD SIGNS MARKER PATTERN EMPTY OPEN BAR CLOSE", start=0)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nre.data.results import Predict, predict_batch
 from nre.data.texts import Batch
-from nre.modules.matcher import Firings, Matcher
+from nre.exact.matcher import Firings, Matcher
 from nre.records import Evidence, LabelledText, Prediction
 
 

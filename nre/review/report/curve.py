@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nre.decision import contenders, held_hits
-from nre.evidence import evidence_for
-from nre.model import Model
+from nre.model.decision import contenders, held_hits
+from nre.model.evidence import evidence_for
+from nre.model.model import Model
 from nre.records import LabelledText, Prediction
 
 STEPS = 200

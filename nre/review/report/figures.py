@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
+from nre.parser.rules import Rule
 from nre.records import Kind
 from nre.review.comparison import Comparison, compare
 from nre.review.report.cases import Case
-from nre.rules import Rule
 
 
 @dataclass(slots=True)

@@ -10,11 +10,11 @@ import jinja2
 from scipy.stats import binomtest
 
 from nre import __version__
+from nre.model.summary import Summary
+from nre.parser.rules import Rule
 from nre.review.report import figures
 from nre.review.report.cases import Case, Finding
 from nre.review.report.curve import Point
-from nre.rules import Rule
-from nre.summary import Summary
 
 
 def render(

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import nre
-from nre.arguments import as_rules
+from nre.data.arguments import as_rules
 from nre.data.texts import Batch, read_labelled
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
 from nre.records import LabelledText
 from nre.review.comparison import compare
 from nre.review.metrics import micro_counts

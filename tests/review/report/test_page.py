@@ -7,13 +7,13 @@ import shutil
 
 import pytest
 
-from nre.arguments import as_rules
+from nre.data.arguments import as_rules
 from nre.data.texts import Batch
-from nre.modules.matcher import Matcher
+from nre.exact.matcher import Matcher
+from nre.model.summary import Summary
 from nre.records import LabelledText
 from nre.review.report.cases import make_cases
 from nre.review.report.page import render
-from nre.summary import Summary
 from scripts.speed_report import drive
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)

@@ -1,0 +1,1 @@
+"""The pretrained transformer and word vectors."""

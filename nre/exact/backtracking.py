@@ -1,0 +1,120 @@
+"""Patterns that only a backtracking engine can run, under a time limit.
+
+`re` has no time limit and `regex` reads some patterns differently. So `re` takes the texts on which it
+cannot be slow, and `regex` gets the others, with every class spelled out as `re` understands it.
+"""
+
+import re
+import sys
+from functools import cache, cached_property, partial
+from itertools import islice
+from typing import Any
+
+from nre.errors import NreError
+from nre.exact.cost import safe_length
+from nre.parser.phrases import case_flags
+from nre.parser.regex.syntax import (
+    ASCII,
+    FLAGS,
+    IGNORECASE,
+    Anchor,
+    Atom,
+    CharSet,
+    Literal,
+    Syntax,
+    compile_pattern,
+    descend,
+)
+from nre.parser.regex.writer import escape, leading_flags, write_pattern
+
+TIME_LIMIT = 2.0
+_EXTRA_TIME_PER_CHARACTER = 1e-5
+
+
+class RuleTimeout(NreError):
+    """A rule such as `(a|aa)+\\1$` ran out of time. `row` is the text's index in its batch, if known."""
+
+    def __init__(self, rule: str, row: int | None = None) -> None:
+        super().__init__(rule, row)
+        self.rule, self.row = rule, row
+
+    def __str__(self) -> str:
+        return (
+            f"{self.rule} backtracks too much and ran out of time. Give its repeats a small "
+            "limit, as in {1,20}, and make sure that no two of them can take the same text."
+        )
+
+
+class Backtracker:
+    """`plain` is the pattern under `re`, for texts up to `safe_length`."""
+
+    def __init__(self, syntax: Syntax, safe_up_to: int | None = None) -> None:
+        self._syntax = syntax
+        flags = leading_flags(syntax)
+        self.plain = compile_pattern(write_pattern(syntax, flags), flags)
+        self.safe_length = safe_length(syntax) if safe_up_to is None else safe_up_to
+
+    def search(self, text: str) -> re.Match[str] | None:
+        if len(text) <= self.safe_length:
+            return self.plain.search(text)
+        return next(iter(self._limited(text, first_only=True)), None)
+
+    def find_all(self, text: str) -> list[re.Match[str]]:
+        if len(text) <= self.safe_length:
+            return list(self.plain.finditer(text))
+        return self._limited(text, first_only=False)
+
+    def _limited(self, text: str, *, first_only: bool) -> list[re.Match[str]]:
+        pattern, lowers = self._translated
+        if lowers:
+            text = text.replace("İ", "i").replace("Σ", "σ").lower()
+        matches = pattern.finditer(text, timeout=TIME_LIMIT + _EXTRA_TIME_PER_CHARACTER * len(text))
+        try:
+            return list(islice(matches, 1 if first_only else None))
+        except (TimeoutError, MemoryError):
+            raise RuleTimeout(f"The pattern {self.plain.pattern}") from None
+
+    @cached_property
+    def _translated(self) -> tuple[Any, bool]:
+        """The pattern under `regex`, and whether it wants the text in lower case."""
+        import regex  # Most rule files never need it.
+
+        # Ignoring case, `re` compares a back-reference in lower case; `regex` would also take ς for σ.
+        cases = {case_flags(part.flags) for part in descend(self._syntax) if isinstance(part, Atom)}
+        lowers = cases == {IGNORECASE}
+        pattern = write_pattern(self._syntax, spell=partial(_spell, lowers))
+        return regex.compile(pattern, regex.VERSION0), lowers
+
+
+def _spell(lowers: bool, atom: Atom, usual: str) -> str:
+    match atom:
+        case Literal() if atom.flags & IGNORECASE:
+            return "".join(_as_ranges(escape(char), atom.flags) for char in atom.text)
+        case Literal():
+            return usual
+        case CharSet():
+            return _as_ranges(atom.pattern, atom.flags)
+        case Anchor(pattern="^" | "$"):
+            return f"(?m:{usual})" if atom.flags & FLAGS["m"] else usual
+        case Anchor(pattern=r"\b" | r"\B"):
+            word = _as_ranges(r"\w", atom.flags & ASCII)
+            if usual == r"\b":
+                return f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))"
+            not_if_empty = "" if re.match(usual, "") else r"(?!\A\Z)"
+            return f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}){not_if_empty})"
+        case Anchor():
+            return usual
+    folds = atom.flags & IGNORECASE and not lowers
+    return f"(?{'a' * bool(atom.flags & ASCII)}i:{usual})" if folds else usual
+
+
+@cache
+def _as_ranges(pattern: str, flags: int) -> str:
+    runs = compile_pattern(f"(?:{pattern})+", flags).finditer(_every_character())
+    ranges = "".join(f"\\U{run.start():08x}-\\U{run.end() - 1:08x}" for run in runs)
+    return f"[{ranges}]" if ranges else "(?:(?!))"
+
+
+@cache
+def _every_character() -> str:
+    return "".join(map(chr, range(sys.maxunicode + 1)))

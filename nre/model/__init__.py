@@ -1,0 +1,1 @@
+"""A fitted model: scoring, the teacher, evidence and saving."""

@@ -1,0 +1,1 @@
+"""The syntax of regexes: reading and writing them."""

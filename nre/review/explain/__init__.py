@@ -1,0 +1,1 @@
+"""Why a text got a label, or why not."""

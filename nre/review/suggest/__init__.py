@@ -1,0 +1,1 @@
+"""Turning what a model learned back into regex."""

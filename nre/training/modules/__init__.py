@@ -1,0 +1,1 @@
+"""Training Find and And_Ordered."""

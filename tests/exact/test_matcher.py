@@ -1,0 +1,101 @@
+import pickle
+import random
+import re
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from nre.exact import backtracking
+from nre.exact.matcher import Firings, Matcher
+from nre.exact.symbolic import RuleTimeout, run_node
+from nre.parser.phrases import fold
+from nre.parser.rules import make_rules
+from nre.records import Evidence, Prediction, Span
+from tests.generated_rules import random_patterns, random_texts
+
+
+def matcher(*rules):
+    """Each rule is a label and a source, or just a source."""
+    pairs = [("x", rule) if isinstance(rule, str) else rule for rule in rules]
+    return Matcher(make_rules([(line, *pair, ()) for line, pair in enumerate(pairs, 1)], "rules.tsv"))
+
+
+@pytest.mark.parametrize("ignoring_case", [False, True])
+def test_generated_rules_fire_and_veto_as_under_re(ignoring_case):
+    patterns = [pair for pair in random_patterns(7, 900) if ignoring_case or "(?i" not in pair[0]]
+    rng = random.Random(7)
+    rules = [(positive, rng.choice(patterns) if rng.random() < 0.4 else None) for positive in patterns]
+    engine = matcher(*(f"{positive[0]}@@{negative[0] if negative else ''}" for positive, negative in rules))
+    texts, expected = random_texts(7, 300), []
+    for text in texts:
+        expected.append(Firings([], []))
+        for index, (positive, negative) in enumerate(rules):
+            if positive[1].search(text):
+                vetoed = negative and negative[1].search(text)
+                (expected[-1].vetoed if vetoed else expected[-1].fired).append(index)
+    # A small batch uses the guessed literals, and the large one tunes them.
+    assert engine.run(texts[:50]) == expected[:50]
+    assert engine.run(texts) == expected
+
+
+def test_folding_joins_all_that_re_takes_as_the_same_letter():
+    cased = [char for char in map(chr, range(sys.maxunicode + 1)) if char.lower() != char.upper()]
+    alphabet, folds = "".join(cased), defaultdict(set)
+    for char in cased:
+        folds[char].update(map(fold, re.findall(f"(?i){char}", alphabet)))
+    assert len(folds) > 2000 and all(found == {fold(char)} for char, found in folds.items())
+
+
+def test_predictions_carry_the_first_firing_rule_and_its_spans():
+    engine = matcher(("盗窃", "偷走@@抢"), ("盗窃", "撬.{0,3}(门|锁)"), ("盗窃", "撬"))
+    spans = [Span(1, 2, "撬", "撬"), Span(3, 4, "锁", "锁")]
+    assert engine.predict(["😀撬开锁", "偷走又抢", ""]) == [
+        Prediction(["盗窃"], [Evidence("盗窃", 1.0, "exact", 2, spans)]),
+        Prediction([], []),
+        Prediction([], []),
+    ]
+
+
+def test_single_label_goes_by_votes_and_then_by_the_first_firing_rule():
+    engine = matcher(("late", "z"), ("early", "a"), ("late", "b"), ("late", "c"))
+    assert engine.labels == ["late", "early"]
+    assert [found.labels for found in engine.predict(["abc", "ab"])] == [["early", "late"]] * 2
+    single = engine.predict(["abc", "ab"], single_label=True)
+    assert [(found.labels, found.evidence[0].rule) for found in single] == [(["late"], 3), (["early"], 2)]
+
+
+@pytest.mark.parametrize("source", ["a.*b.*?(c|cd)", r"<e>\w+</e>.{0,9}b", r"( |^)b\W*( |$)"])
+def test_short_and_long_texts_get_the_same_spans(source):
+    engine, text = matcher(source), "a <e>x</e> b b cd c"
+    assert engine.spans(0, text) == run_node(engine.rules[0].program.positive, text) != []
+    assert engine.spans(0, text) == engine.spans(0, text + "\n" + "-" * 20_000)
+
+
+def test_a_literal_does_not_match_across_two_texts():
+    fired = [bool(firings.fired) for firings in matcher("ab").run(["a", "b", "", "ab\ud800", "a", "", "bab"])]
+    assert fired == [False, False, False, True, False, False, True]
+
+
+def test_no_rules_and_no_texts():
+    assert matcher().run(["a"]) == [Firings([], [])]
+    assert matcher("a").predict([]) == []
+
+
+@pytest.mark.parametrize("source", [r"(a|aa)+\1$", r"a@@(a|aa)+\1$"])
+def test_a_timeout_names_the_rule_and_the_row(monkeypatch, source):
+    monkeypatch.setattr(backtracking, "TIME_LIMIT", 0.2)
+    with pytest.raises(RuleTimeout) as raised:
+        matcher("b", source).run([""] * 1500 + ["a" * 80 + "b"])
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert error.row == 1500
+    assert f"line 2, {source}," in str(error)
+
+
+def test_threads_and_pickling_give_the_serial_result():
+    engine = matcher(*(pattern for pattern, _ in random_patterns(8, 30, backtracking=False)))
+    batches = [random_texts(seed, 260) for seed in range(8)]
+    copy = pickle.loads(pickle.dumps(engine))
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(copy.predict, batches)) == [engine.predict(batch) for batch in batches]
