@@ -4,20 +4,28 @@ import argparse
 import gc
 import io
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from nre import __version__
 from nre.errors import NreError
 
-COMMANDS = ["match", "fit", "predict", "eval", "parse", "lint", "explain", "report", "suggest", "pick"]
 EXAMPLE = """example:
   nre fit rules.tsv texts.csv -o model
   nre predict model new.csv -o labelled.csv
 
 `nre COMMAND --help` shows a command's options."""
+
+
+def command_modules() -> dict[str, ModuleType]:
+    """A module of this package that can `configure` a parser is a command."""
+    names = [found.name for found in pkgutil.iter_modules([os.path.dirname(__file__)])]
+    modules = {name: import_module(f"nre.cli.{name}") for name in names}
+    return {name: module for name, module in modules.items() if hasattr(module, "configure")}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,8 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"nre {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in COMMANDS:
-        module = import_module(f"nre.cli.{name}")
+    for name, module in command_modules().items():
         summary, _, details = (module.__doc__ or "").partition("\n")
         command = commands.add_parser(
             name, help=summary, description=summary, epilog=details.strip("\n"), formatter_class=layout

@@ -41,7 +41,7 @@ class Matcher:
     """A prefilter picks candidate rules. `re` checks them where it cannot be slow, else the modules do."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = list(rules)
+        self.rules = self.all_rules = list(rules)
         self.labels = list(dict.fromkeys(rule.label for rule in self.rules))
         self._prefilter = Prefilter([to_syntax(rule.program.positive) for rule in self.rules])
         self._positives = _Patterns([rule.program.positive for rule in self.rules])

@@ -20,7 +20,7 @@ from nre.model.evidence import evidence_for
 from nre.model.learned import Learned
 from nre.model.summary import Summary
 from nre.model.teacher import Signals
-from nre.parser.rules import Rule, make_rules
+from nre.parser.rules import Rule, rules_from_document, rules_to_document
 from nre.parser.tree import Program
 from nre.records import Prediction
 from nre.student.network import choose_device
@@ -84,12 +84,12 @@ class Model:
 
     def to_files(self) -> tuple[dict[str, Any], Arrays]:
         documents, arrays = self.learned.to_files()
-        rules = [(rule.line, rule.label, rule.source, rule.notes) for rule in self.rules]
+        rules = rules_to_document(self.matcher.all_rules)
         return documents | {"rules": rules, "summary": asdict(self.summary)}, arrays
 
     @staticmethod
     def from_files(documents: dict[str, Any], arrays: Arrays, device: str | None = None) -> Model:
-        rules = make_rules(documents["rules"], "rules.json")
+        rules = rules_from_document(documents["rules"])
         learned = Learned.from_files(documents, arrays, choose_device(device))
         return Model(rules, learned, Summary.from_dict(documents["summary"]))
 

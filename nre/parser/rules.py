@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from nre.errors import NreError
 from nre.parser.errors import RuleSyntaxError
@@ -43,3 +44,12 @@ def make_rules(rows: Iterable[RuleRow], origin: str) -> list[Rule]:
     if problems:
         raise NreError("\n".join(problems))
     return rules
+
+
+def rules_to_document(rules: Iterable[Rule]) -> list[Any]:
+    """The rules as a model folder holds them."""
+    return [(rule.line, rule.label, rule.source, rule.notes) for rule in rules]
+
+
+def rules_from_document(document: list[Any]) -> list[Rule]:
+    return make_rules(document, "rules.json")

@@ -8,7 +8,7 @@ import pytest
 
 import nre
 from nre.cli import main
-from nre.cli.app import COMMANDS
+from nre.cli.app import command_modules
 
 NRE = [sys.executable, "-m", "nre"]
 MATCH = [*NRE, "match", "rules.tsv", "texts.csv"]
@@ -21,7 +21,7 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "texts.csv").write_text("text,label\n盗走😀,盗窃😀\n骗,-\n拿走,盗窃😀\n", "utf-8")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", list(command_modules()))
 def test_help_has_an_example(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])
