@@ -1,6 +1,10 @@
 """Arguments that several commands share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nre.data.texts import Reading
 
 
 def add_rules(parser: ArgumentParser) -> None:
@@ -21,16 +25,41 @@ def add_texts(parser: ArgumentParser) -> None:
     )
 
 
+def add_sheet(parser: ArgumentParser) -> None:
+    """One `--sheet` serves rules and texts alike, so a second call adds nothing."""
+    if parser.get_default("sheet") is None:
+        parser.add_argument(
+            "--sheet",
+            metavar="NAME",
+            action="append",
+            default=[],
+            help="read this sheet of each workbook that has it; may be repeated",
+        )
+
+
 def add_reading(parser: ArgumentParser, *, labels: bool = False) -> None:
-    """`--text-column` and `--encoding`, and `--label-column` for a command that reads true labels."""
-    parser.add_argument(
-        "--text-column", metavar="NAME", help="the text's column; its number if there is no header"
+    """How files of texts are read, with `--label-column` for a command that reads true labels."""
+    add = parser.add_argument
+    add(
+        "--text-column",
+        metavar="NAME",
+        action="append",
+        help="the text's column, or its number if there is no header; repeat it to join several",
     )
     if labels:
-        parser.add_argument("--label-column", metavar="NAME", help="the true labels' column")
-    parser.add_argument(
-        "--encoding", metavar="NAME", help="such as gb18030 (default: detected for each file)"
-    )
+        add("--label-column", metavar="NAME", help="the true labels' column")
+    add_sheet(parser)
+    add("--encoding", metavar="NAME", help="such as gb18030 (default: detected for each file)")
+
+
+def reading(args: Namespace) -> "Reading":
+    """What `add_reading` parsed, as keywords for `read_texts`, `read_labelled` and `read_batches`."""
+    return {
+        "text_column": args.text_column,
+        "label_column": getattr(args, "label_column", None),
+        "sheet": args.sheet,
+        "encoding": args.encoding,
+    }
 
 
 def add_output(parser: ArgumentParser) -> None:

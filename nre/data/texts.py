@@ -2,11 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from nre.data.cells import Row, cell_text
 from nre.data.columns import LABEL, TEXT, fold, text_candidates
@@ -23,6 +23,15 @@ MAX_TEXT_LENGTH = 1_000_000
 BATCH_ROWS = 512
 BATCH_CHARACTERS = 2_000_000
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv", ".xlsx")
+
+
+class Reading(TypedDict, total=False):
+    """How a file of texts is read. What is left out is found from the file."""
+
+    text_column: str | Sequence[str] | None
+    label_column: str | None
+    sheet: str | Sequence[str] | None
+    encoding: str | None
 
 
 @dataclass(slots=True)
@@ -59,10 +68,10 @@ def input_files(path: StrPath) -> list[StrPath]:
     return tables
 
 
-def read_batches(
-    path: StrPath, *, text_column: str | None = None, encoding: str | None = None
-) -> Iterator[Batch]:
+def read_batches(path: StrPath, **reading: Unpack[Reading]) -> Iterator[Batch]:
     """Stream every row with its text. Memory does not grow with the input."""
+    chosen, encoding = reading.get("text_column"), reading.get("encoding")
+    text_column = chosen if chosen is None or isinstance(chosen, str) else chosen[-1]
     for file in input_files(path):
         with open_source(file, encoding) as source:
             rows = read_rows(source, text_column)
@@ -124,35 +133,22 @@ def _unusual_text(row: Row, column: str, place: str) -> str:
     return "" if value != value else cell_text(value)
 
 
-def read_texts(path: StrPath, *, text_column: str | None = None, encoding: str | None = None) -> list[str]:
-    batches = read_batches(path, text_column=text_column, encoding=encoding)
-    return [text for batch in batches for text in batch.texts]
+def read_texts(path: StrPath, **reading: Unpack[Reading]) -> list[str]:
+    return [text for batch in read_batches(path, **reading) for text in batch.texts]
 
 
 def read_labelled(
-    path: StrPath,
-    rule_labels: Iterable[str],
-    *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    encoding: str | None = None,
+    path: StrPath, rule_labels: Iterable[str], **reading: Unpack[Reading]
 ) -> list[LabelledText]:
     """The rows that have been labelled, with labels in the rules' spelling."""
-    return labelled_batches(
-        path, rule_labels, text_column=text_column, label_column=label_column, encoding=encoding
-    )[0]
+    return labelled_batches(path, rule_labels, **reading)[0]
 
 
 def labelled_batches(
-    path: StrPath,
-    rule_labels: Iterable[str],
-    *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    encoding: str | None = None,
+    path: StrPath, rule_labels: Iterable[str], **reading: Unpack[Reading]
 ) -> tuple[list[LabelledText], list[Batch]]:
     """The labelled texts, and the same rows as batches that know their file and lines."""
-    batches = list(read_batches(path, text_column=text_column, encoding=encoding))
+    batches, label_column = list(read_batches(path, **reading)), reading.get("label_column")
     name = "standard input" if str(path) == STANDARD_STREAM else str(path)
     values: list[Any] = []
     for origin, group in groupby(batches, lambda batch: batch.origin):
