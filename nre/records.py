@@ -17,15 +17,36 @@ class Span:
     pattern: str | None
 
 
-@dataclass
+@dataclass(init=False)
 class Evidence:
-    """Why a label was given. `rule` is a line of the rule file, or None for a learned label."""
+    """Why a label was given. `rule` is a line of the rule file, or None for a learned label.
+
+    `rule_id` is the owner's ID for that rule. A written record has it only where there is one.
+    """
 
     label: str
     score: float
     kind: Kind
     rule: int | None
     spans: list[Span]
+    rule_id: str | None = None
+
+    def __init__(
+        self,
+        label: str,
+        score: float,
+        kind: Kind,
+        rule: int | None,
+        spans: list[Span],
+        rule_id: str | None = None,
+    ) -> None:
+        self.label = label
+        self.score = score
+        self.kind = kind
+        self.rule = rule
+        self.spans = spans
+        if rule_id is not None:  # orjson writes the instance's own attributes.
+            self.rule_id = rule_id
 
 
 @dataclass
@@ -34,7 +55,7 @@ class Prediction:
     evidence: list[Evidence]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self, dict_factory=lambda items: dict(x for x in items if x != ("rule_id", None)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from nre.data.grids import Line
 from nre.data.output import atomic_file, write_rows
 from nre.data.source import Source, StrPath, open_source
 from nre.errors import NreError
-from nre.parser.rules import Rule, RuleRow, make_rules
+from nre.parser.rules import Rule, RuleOptions, RuleRow, make_rules
 
 _RULE_NAMES = {
     *("rule", "rules", "regex", "regexp", "pattern", "expression", "positive", "positivenegative"),
@@ -24,13 +24,13 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _CUT_REPEAT = re.compile(r".*\{\d*\n\d*\}.*", re.DOTALL)
 
 
-def read_rules(path: StrPath, encoding: str | None = None) -> list[Rule]:
+def read_rules(path: StrPath, encoding: str | None = None, options: RuleOptions | None = None) -> list[Rule]:
     """The parsed rules. One error reports every broken line."""
     rows = read_rule_rows(path, encoding)
     faults = {line: fault for line, label, source, _ in rows if (fault := _layout_fault(label, source))}
     problems = [f"{path}:{line}: {fault}" for line, fault in faults.items()]
     try:
-        rules = make_rules([row for row in rows if row[0] not in faults], str(path))
+        rules = make_rules([row for row in rows if row[0] not in faults], str(path), options)
     except NreError as error:
         problems.append(str(error))
     if problems:

@@ -1,112 +1,150 @@
-"""Run a whole rule file exactly as `re` would, only faster."""
+"""A whole rule book at work: its rules, `!label` lines, allow-lists and priorities."""
 
+from __future__ import annotations
+
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nre.exact.prefilter import Prefilter
-from nre.exact.symbolic import RuleTimeout, run_node
-from nre.exact.tree_pattern import TreePattern, tree_pattern
-from nre.parser.errors import printable
-from nre.parser.render import to_syntax
-from nre.parser.rules import Rule
-from nre.parser.tree import Node
+from nre.exact.allow_list import AllowLists, allow_entries
+from nre.exact.rule_set import RuleSet
+from nre.parser.respelling import Fold, respell
+from nre.parser.rules import EVERY_LABEL, Rule
 from nre.records import Evidence, Prediction, Span
-
-_TEXTS_PER_PASS = 1024
 
 
 @dataclass(slots=True)
 class Firings:
-    """Indices into the rules, ascending. A rule is vetoed where both of its parts match."""
+    """`fired` and `vetoed` are indices into the rules, and `barred` into the labels. All ascend.
+
+    No model may give a barred label: a `!label` line fired, or a rule that outranks it. A hit is vetoed
+    where its negative part matches, an allow-list cancels it, or its label is barred.
+    """
 
     fired: list[int]
     vetoed: list[int]
-
-
-class _Patterns(dict[int, TreePattern]):
-    """One part of each rule as a regex, compiled when a text first needs it."""
-
-    def __init__(self, nodes: Sequence[Node | None]) -> None:
-        self.nodes = nodes
-
-    def __missing__(self, index: int) -> TreePattern:
-        node = self.nodes[index]
-        assert node is not None
-        return self.setdefault(index, tree_pattern(node))
+    barred: list[int] = field(default_factory=list)
 
 
 class Matcher:
-    """A prefilter picks candidate rules. `re` checks them where it cannot be slow, else the modules do."""
+    """`all_rules` is the whole book. `rules` are those that give a label, and `labels` are theirs."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = self.all_rules = list(rules)
+    def __init__(self, all_rules: Sequence[Rule], allowed: Sequence[Rule] | None = None) -> None:
+        self.all_rules = list(all_rules)
+        self.rules = [rule for rule in self.all_rules if rule.role == "gives"]
         self.labels = list(dict.fromkeys(rule.label for rule in self.rules))
-        self._prefilter = Prefilter([to_syntax(rule.program.positive) for rule in self.rules])
-        self._positives = _Patterns([rule.program.positive for rule in self.rules])
-        self._negatives = _Patterns([rule.program.negative for rule in self.rules])
+        self.first_match = any(rule.options.first_match for rule in self.all_rules)
+        self._columns = {label: column for column, label in enumerate(self.labels)}
+        # The `!label` lines come last, so that an index means the same here and in `rules`.
+        self._set = RuleSet(self.rules + [rule for rule in self.all_rules if rule.role == "bars"])
+        self._allowed = allow_entries(self.all_rules) if allowed is None else allowed
+        self._allow_lists = AllowLists(self._allowed) if self._allowed else None
+        self._ranks = [
+            (math.inf if rule.priority is None else rule.priority, index * self.first_match)
+            for index, rule in enumerate(self.rules)
+        ]
+        self._best_ranks = {
+            self.rules[x].label: self._ranks[x] for x in self._by_rank(range(len(self.rules)))[::-1]
+        }
+        self._is_ranked = self.first_match or len(set(self._ranks)) > 1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.rules,)
+        return type(self), (self.all_rules, self._allowed)
 
-    def run(self, texts: Sequence[str]) -> list[Firings]:
-        """Do not change the results: the texts that no rule matches share one, which spares the collector."""
+    def respelled(self, fold: Fold) -> Matcher:
+        """The matcher for texts that went through `fold`. Its rules keep their order and their sources."""
+        rules, allowed = (
+            [replace(rule, program=respell(rule.program, fold)) for rule in group]
+            for group in (self.all_rules, self._allowed)
+        )
+        return Matcher(rules, allowed)
+
+    def run(self, texts: Sequence[str], *, single_label: bool = False) -> list[Firings]:
+        """Priorities bar labels only where a text gets one: under `single_label`, or first match.
+
+        Do not change the results: the texts that no rule matches share one, which spares the collector.
+        """
         firings = [Firings([], [])] * len(texts)
-        for row, fired, vetoed in self._hits(texts):
-            firings[row] = Firings(fired, vetoed)
+        for row, fired, vetoed, barred in self._hits(texts, single_label):
+            firings[row] = Firings(fired, vetoed, barred)
         return firings
 
     def spans(self, rule_index: int, text: str) -> list[Span]:
         """Where the leaves of a rule's positive part match; empty if that part does not."""
-        pattern = self._positives[rule_index]
-        if len(text) <= pattern.safe_length:
-            return pattern.spans(text) or []
-        return self._run_modules(rule_index, self._positives, text, None) or []
+        if self._allow_lists is None:
+            return self._set.spans(rule_index, text) or []
+        spans = self._set.spans(rule_index, self._allow_lists.masked(self.rules[rule_index], text)) or []
+        return [replace(span, text=text[span.start : span.end]) for span in spans]
 
     def predict(self, texts: Sequence[str], *, single_label: bool = False) -> list[Prediction]:
-        """Each label's evidence is its first firing rule."""
+        """Labels come in the order of priority. Each one's evidence is its first firing rule."""
         predictions = [Prediction([], []) for _ in texts]
-        for row, fired, _ in self._hits(texts):
-            if single_label and len(fired) > 1:
-                votes = Counter(self.rules[index].label for index in fired)
-                fired = [max(fired, key=lambda index: votes[self.rules[index].label])]
+        for row, fired, _, _ in self._hits(texts, single_label):
+            if len(fired) > 1:
+                fired = self._by_rank(fired) if self._is_ranked else fired
+                if single_label:
+                    votes = Counter(self.rules[index].label for index in fired)
+                    fired = [max(fired, key=lambda index: votes[self.rules[index].label])]
             prediction = predictions[row]
             for index in fired:
                 rule = self.rules[index]
                 if rule.label not in prediction.labels:
                     prediction.labels.append(rule.label)
                     spans = self.spans(index, texts[row])
-                    prediction.evidence.append(Evidence(rule.label, 1.0, "exact", rule.line, spans))
+                    prediction.evidence.append(Evidence(rule.label, 1.0, "exact", rule.line, spans, rule.id))
         return predictions
 
-    def _hits(self, texts: Sequence[str]) -> Iterator[tuple[int, list[int], list[int]]]:
-        positives, negatives = self._positives, self._negatives
-        for offset in range(0, len(texts), _TEXTS_PER_PASS):
-            batch = texts[offset : offset + _TEXTS_PER_PASS]
-            for place, candidates in self._prefilter.candidates(batch).items():
-                text, row = batch[place], offset + place
-                fired: list[int] = []
-                vetoed: list[int] = []
-                for index in candidates:
-                    if self._matches(index, positives, text, row):
-                        is_vetoed = negatives.nodes[index] and self._matches(index, negatives, text, row)
-                        (vetoed if is_vetoed else fired).append(index)
-                if fired or vetoed:
-                    yield row, fired, vetoed
+    def barring(self, label: str, text: str, *, single_label: bool = False) -> Rule | None:
+        """The rule that bars a label from a text: a `!label` line, or else a rule that outranks it."""
+        [firing] = self.run([text], single_label=single_label)
+        if self._columns.get(label) not in firing.barred:
+            return None
+        hits = [self._set.rules[index] for _, fired, _ in self._set.hits([text]) for index in fired]
+        bars = [rule for rule in hits if rule.role == "bars" and rule.label in (label, EVERY_LABEL)]
+        return bars[0] if bars else self.rules[self._by_rank(firing.fired)[0]]
 
-    def _matches(self, index: int, part: _Patterns, text: str, row: int) -> bool:
-        pattern = part[index]
-        if len(text) <= pattern.safe_length:
-            return pattern.plain.search(text) is not None
-        if part is self._positives and not self._prefilter.admits(index, text):
+    def allowing(self, rule_index: int, text: str) -> Rule | None:
+        """The allow-list entry that cancels a rule's hit, if the text has no other hit of that rule."""
+        if self._allow_lists is None or self._set.spans(rule_index, text) is None:
+            return None
+        rule = self.rules[rule_index]
+        return self._allow_lists.covering(rule, text)[0] if self._is_cancelled(rule_index, text) else None
+
+    def _hits(
+        self, texts: Sequence[str], single_label: bool
+    ) -> Iterator[tuple[int, list[int], list[int], list[int]]]:
+        ranks_decide = self._is_ranked and (single_label or self.first_match)
+        is_plain = len(self.rules) == len(self.all_rules) and not self._allowed and not ranks_decide
+        for row, fired, vetoed in self._set.hits(texts):
+            if is_plain:
+                yield row, fired, vetoed, []
+                continue
+            count, rules = len(self.rules), self._set.rules
+            matched = {index for index in fired + vetoed if index < count}
+            fired = [index for index in fired if not self._is_cancelled(index, texts[row])]
+            barred = {rules[index].label for index in fired if index >= count}
+            barred = set(self.labels) if EVERY_LABEL in barred else barred & self._columns.keys()
+            fired = [index for index in fired if index < count and rules[index].label not in barred]
+            if ranks_decide and fired:
+                barred |= self._outranked(fired)
+                fired = [index for index in fired if rules[index].label not in barred]
+            yield row, fired, sorted(matched.difference(fired)), sorted(self._columns[x] for x in barred)
+
+    def _is_cancelled(self, index: int, text: str) -> bool:
+        rule = self._set.rules[index]
+        if self._allow_lists is None or (rule.role == "bars" and not rule.allow):
             return False
-        return self._run_modules(index, part, text, row) is not None
+        masked = self._allow_lists.masked(rule, text)
+        return masked is not text and self._set.spans(index, masked) is None
 
-    def _run_modules(self, index: int, part: _Patterns, text: str, row: int | None) -> list[Span] | None:
-        node, rule = part.nodes[index], self.rules[index]
-        assert node is not None
-        try:
-            return run_node(node, text)
-        except RuleTimeout:
-            raise RuleTimeout(f"The rule on line {rule.line}, {printable(rule.source)},", row) from None
+    def _outranked(self, fired: list[int]) -> set[str]:
+        """The labels whose hits rank below the best hit, and those that have no rule as high."""
+        best = min(self._ranks[index] for index in fired)
+        winners = {self.rules[index].label for index in fired if self._ranks[index] == best}
+        losers = {self.rules[index].label for index in fired} - winners
+        return losers | {label for label, rank in self._best_ranks.items() if rank > best}
+
+    def _by_rank(self, indices: Sequence[int]) -> list[int]:
+        return sorted(indices, key=self._ranks.__getitem__)

@@ -27,25 +27,20 @@ def evidence_for(engine: Engine, verdicts: Verdicts) -> list[list[Evidence]]:
     evidence: list[list[Evidence]] = [[] for _ in verdicts.texts]
     students: dict[tuple[int, int], Evidence] = {}
     for row, column, score in zip(rows.tolist(), columns.tolist(), scores, strict=True):
-        text, item = (
-            verdicts.texts[row],
-            Evidence(matcher.labels[column], round(score, 4), "learned", None, []),
-        )
-        fired = [x for x in verdicts.signals.firings[row].fired if matcher.rules[x].label == item.label]
+        text, label, score = verdicts.texts[row], matcher.labels[column], round(score, 4)
+        fired = [x for x in verdicts.signals.firings[row].fired if matcher.rules[x].label == label]
         outcome = verdicts.outcomes.get((row, column))
         has_student = engine.learned.ngrams is not None and engine.columns[column] >= 0
         if fired:
-            item.kind, item.rule, item.spans = (
-                "exact",
-                matcher.rules[fired[0]].line,
-                matcher.spans(fired[0], text),
-            )
+            rule = matcher.rules[fired[0]]
+            item = Evidence(label, score, "exact", rule.line, matcher.spans(fired[0], text), rule.id)
         elif outcome and (outcome.fires or not has_student):
-            item.kind, item.rule, item.spans = "soft", matcher.rules[outcome.rule].line, outcome.spans(text)
+            rule = matcher.rules[outcome.rule]
+            item = Evidence(label, score, "soft", rule.line, outcome.spans(text), rule.id)
             if has_student and expit(verdicts.student[row, column]) >= threshold:
                 students[row, column] = item
         else:
-            students[row, column] = item
+            item = students[row, column] = Evidence(label, score, "learned", None, [])
         evidence[row].append(item)
 
     leads = verdicts.logits - logit(threshold)

@@ -31,7 +31,7 @@ class Signals:
 
     @classmethod
     def of_rules(cls, matcher: Matcher, texts: Sequence[str], *, single_label: bool) -> Signals:
-        firings = matcher.run(texts)
+        firings = matcher.run(texts, single_label=single_label)
         columns = {label: column for column, label in enumerate(matcher.labels)}
         rule_columns = [columns[rule.label] for rule in matcher.rules]
         exact, vetoed, soft, contrary = np.zeros((4, len(texts), len(columns)), dtype=np.float32)
@@ -39,6 +39,8 @@ class Signals:
             for table, indices in ((exact, firing.fired), (vetoed, firing.vetoed)):
                 for index in indices:
                     table[row, rule_columns[index]] = 1
+            if firing.barred:  # No rule of a barred label is among those that fired.
+                vetoed[row, firing.barred] = 1
         rival_rule = (exact.sum(1, keepdims=True) > exact).astype(np.float32) * single_label
         truths = {"exact": exact, "soft": soft, "contrary": contrary, "rival_rule": rival_rule}
         return cls(firings, rule_columns, truths, vetoed > exact)
