@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 FORMAT = "neural-rule-engine model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 UPDATE = ".update"
 _FILE_NAME = re.compile(r"\w[\w.-]*\.(json|safetensors)")
@@ -66,15 +66,20 @@ def check_model_target(path: StrPath) -> None:
 
 
 def _contents(documents: Mapping[str, Any], arrays: Arrays) -> Iterator[tuple[str, bytes]]:
-    import numpy as np
-    import safetensors.numpy
-
     # One line each, so that a tool that converts line endings leaves the checksums valid.
     for name, document in documents.items():
         yield f"{name}.json", json.dumps(document, ensure_ascii=False).encode()
     for name, group in arrays.items():
+        import numpy as np
+        import safetensors.numpy
+
         contiguous = {key: np.require(array, requirements="C") for key, array in group.items()}
         yield f"{name}.safetensors", safetensors.numpy.save(contiguous)
+
+
+def file_checksums(documents: Mapping[str, Any], arrays: Arrays) -> dict[str, str]:
+    """What the manifest would list, without writing anything."""
+    return {name: hashlib.sha256(content).hexdigest() for name, content in _contents(documents, arrays)}
 
 
 def _write_durably(file: Path, content: bytes) -> None:
@@ -128,6 +133,7 @@ def write_model_folder(path: StrPath, documents: Mapping[str, Any], arrays: Arra
 
 
 def read_model_folder(path: StrPath) -> tuple[dict[str, Any], Arrays]:
+    """The documents include the `manifest`, with the format's `version`."""
     import safetensors.numpy
 
     folder = Path(path)
@@ -143,7 +149,7 @@ def read_model_folder(path: StrPath) -> tuple[dict[str, Any], Arrays]:
         )
     if version not in range(1, FORMAT_VERSION + 1) or not _listed(manifest):
         raise NreError(f"{path} is not a model folder, or its {MANIFEST} is missing or damaged.")
-    documents, arrays = {}, {}
+    documents, arrays = {"manifest": manifest}, {}
     for name, checksum in _listed(manifest).items():
         try:
             content = _current(folder, name).read_bytes()

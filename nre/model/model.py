@@ -18,6 +18,7 @@ from nre.exact.symbolic import RuleTimeout
 from nre.model.engine import Engine, Verdicts
 from nre.model.evidence import evidence_for
 from nre.model.learned import Learned
+from nre.model.origin import Identified, inherit_origin, restore_origin
 from nre.model.summary import Summary
 from nre.model.teacher import Signals
 from nre.parser.rules import Rule, rules_from_document, rules_to_document
@@ -28,7 +29,7 @@ from nre.student.network import choose_device
 BATCH_CHARACTERS = 60_000
 
 
-class Model:
+class Model(Identified):
     """Made by `nre.fit` or `nre.load`. It does not change afterwards, so threads may share it."""
 
     def __init__(self, rules: Sequence[Rule], learned: Learned, summary: Summary) -> None:
@@ -62,7 +63,7 @@ class Model:
 
     def with_rules(self, rules: Rules) -> Model:
         """The same model under an edited or new rule file, without training."""
-        return Model(as_rules(rules), self.learned, self.summary)
+        return inherit_origin(Model(as_rules(rules), self.learned, self.summary), self)
 
     def parse(self, source: str) -> Program:
         """The neural parser's program for a rule, rewritten if fine-tuning found a better one."""
@@ -82,7 +83,7 @@ class Model:
         except (KeyError, TypeError, RuntimeError) as error:
             raise NreError(f"The model {path} is damaged: {error!r}. Copy or fit it again.") from None
 
-    def to_files(self) -> tuple[dict[str, Any], Arrays]:
+    def content(self) -> tuple[dict[str, Any], Arrays]:
         documents, arrays = self.learned.to_files()
         rules = rules_to_document(self.matcher.all_rules)
         return documents | {"rules": rules, "summary": asdict(self.summary)}, arrays
@@ -91,7 +92,7 @@ class Model:
     def from_files(documents: dict[str, Any], arrays: Arrays, device: str | None = None) -> Model:
         rules = rules_from_document(documents["rules"])
         learned = Learned.from_files(documents, arrays, choose_device(device))
-        return Model(rules, learned, Summary.from_dict(documents["summary"]))
+        return restore_origin(Model(rules, learned, Summary.from_dict(documents["summary"])), documents)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_files, self.to_files()

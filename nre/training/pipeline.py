@@ -14,6 +14,7 @@ from nre.exact.matcher import Matcher
 from nre.model.engine import soft_rules
 from nre.model.learned import Learned
 from nre.model.model import Model
+from nre.model.origin import record_origin
 from nre.model.summary import Summary
 from nre.parser.rules import Rule
 from nre.records import LabelledText
@@ -56,7 +57,7 @@ def fit_model(
     markers, labels = network.encoder.markers, corpus.matcher.labels
     learned = Learned(labels, keys, [True] * len(keys), 0.5, 0, options.single_label, options.neural, markers)
     if not corpus.can_teach:
-        return Model(rules, learned, replace(summary, notes=notes))
+        return record_origin(Model(rules, learned, replace(summary, notes=notes)), texts, labelled)
 
     work = Workspace(corpus, network, options, stages)
     if "S" in options.neural and not options.fast:
@@ -89,7 +90,8 @@ def fit_model(
         learned, threshold=calibration.threshold, held_rules=(is_rare | calibration.holds_hits).tolist()
     )
     notes += [calibration.note] if calibration.note else []
-    return Model(rules, learned, replace(summary, gain=gain, estimate=calibration.estimate, notes=notes))
+    summary = replace(summary, gain=gain, estimate=calibration.estimate, notes=notes)
+    return record_origin(Model(rules, learned, summary), texts, labelled)
 
 
 def prepare(

@@ -20,7 +20,7 @@ def write(path, version):
 def version_in(path):
     documents, arrays = read_model_folder(path)
     version = documents["config"]["version"]
-    assert set(documents) == {"config", f"only{version}"}
+    assert set(documents) == {"manifest", "config", f"only{version}"}
     assert arrays["weights"]["w"].tolist() == [version] * 3
     return version
 
@@ -35,7 +35,7 @@ def test_a_moved_folder_gives_back_what_was_saved(tmp_path):
     arrays = {"transposed": np.arange(6, dtype=np.float32).reshape(2, 3).T, "scalar": np.array(2, np.int8)}
     write_model_folder(tmp_path / "a" / "b", {"rules": [["盗窃", 1.5]]}, {"weights": arrays})
     documents, loaded = read_model_folder((tmp_path / "a" / "b").rename(tmp_path / "模型"))
-    assert documents == {"rules": [["盗窃", 1.5]]}
+    assert documents["rules"] == [["盗窃", 1.5]]
     for name, array in arrays.items():
         np.testing.assert_array_equal(loaded["weights"][name], array, strict=True)
 
