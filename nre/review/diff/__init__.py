@@ -1,0 +1,1 @@
+"""What two models or rule files say differently, and which is better."""
