@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nre.cli import options
+from nre.cli.rule_options import add_rule_options, load_rules
 from nre.errors import NreError
 
 if TYPE_CHECKING:
@@ -32,46 +33,51 @@ def configure(parser: ArgumentParser) -> None:
     add("--rules", metavar="RULES", help="use this rule file instead of the model's own")
     options.add_device(parser)
     options.add_reading(parser, labels=True)
+    add_rule_options(parser)
 
 
 def run(args: Namespace) -> int:
     from tqdm import tqdm
 
-    from nre.data.output import atomic_file, check_output
-    from nre.data.rule_files import read_rules
+    from nre.data.output import check_output
     from nre.data.texts import read_batches
 
     check_output(args.output, [args.texts, args.labels, args.rules, args.model])
-    batches = list(read_batches(args.texts, text_column=args.text_column, encoding=args.encoding))
+    batches = list(read_batches(args.texts, **options.reading(args)))
     if not batches:
         raise NreError(f"{args.texts} has no texts to report on.")
 
     from nre.model.model import Model
-    from nre.review.report.cases import join_labels, make_cases
+    from nre.review.report.cases import Side, join_labels, make_cases
     from nre.review.report.curve import Recorder
-    from nre.review.report.page import render
+    from nre.review.report.page import write_page
 
     model = Model.load(args.model, device=args.device)
     if args.rules:
-        model = model.with_rules(read_rules(args.rules, args.encoding))
-    labelled, labelled_batches = _true_labels(args, model.labels, batches)
+        model = model.with_rules(load_rules(args, args.rules, model.rules[0].options))
+    labelled, labelled_batches = true_labels(args, model.labels, batches)
     joined = list(join_labels(batches, labelled, labelled_batches))
     recorder = Recorder(model, labelled)
-    making = make_cases(model.matcher, recorder.predict, joined, single_label=model.single_label)
+    old = Side.regexes(model.matcher, single_label=model.single_label)
+    new = Side(args.model, model.matcher, recorder.predict, model.single_label)
     total = sum(len(truths) for _, truths in joined)
-    cases = list(tqdm(making, total=total, unit=" rows", delay=0.5, disable=None))
+    cases = list(tqdm(make_cases(old, new, joined), total=total, unit=" rows", delay=0.5, disable=None))
     title = Path(args.texts).name if Path(args.texts).is_dir() else Path(batches[0].origin).name
-    with atomic_file(args.output) as file:
-        file.writelines(render(title, model.rules, cases, recorder.curve(), model.summary))
+    drift = recorder.watch.drift()
+    write_page(
+        args.output, title, cases, old, new, curve=recorder.curve(), summary=model.summary, drift=drift
+    )
+    if drift.drifted:
+        log.warning("%s", drift)
     return 0
 
 
-def _true_labels(
+def true_labels(
     args: Namespace, labels: Sequence[str], batches: "list[Batch]"
 ) -> "tuple[list[LabelledText], list[Batch]]":
     from nre.data.texts import labelled_batches
 
-    reading = {"text_column": args.text_column, "label_column": args.label_column, "encoding": args.encoding}
+    reading = options.reading(args)
     if args.labels is not None:
         return labelled_batches(args.labels, labels, **reading)
     if not args.label_column and all(row.keys() == {x.text_column} for x in batches for row in x.rows):

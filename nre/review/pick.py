@@ -1,22 +1,32 @@
 """Choosing the texts to label: some at random, to measure, and some that the model doubts, to teach."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import expit, logit
 
+from nre.data.cells import Row
+from nre.data.columns import IDENTIFIERS, fold
 from nre.data.labels import NO_LABEL
+from nre.data.texts import Batch
 from nre.errors import NreError
-from nre.model.model import Model
 from nre.records import LabelledText
+
+if TYPE_CHECKING:
+    from nre.model.model import Model
 
 # A fit needs 20 random labels to measure anything, and a labeller may skip a few.
 LEAST_RANDOM = 30
 MOST_SCORED = 10_000
+_ID_ENDING = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|no|number|key|ref))\W*$|[a-z]I[Dd]$|(?<![A-Za-z])(?i:id)$|[号號]$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +43,18 @@ class Pick:
 
 
 def pick(
-    model: Model, texts: Iterable[str], count: int, labelled: Sequence[LabelledText] = (), *, seed: int = 0
+    model: Model | None,
+    texts: Iterable[str],
+    count: int,
+    labelled: Sequence[LabelledText] = (),
+    *,
+    seed: int = 0,
+    most_scored: int = MOST_SCORED,
 ) -> list[Pick]:
-    """Up to `count` unlabelled texts in random order, followed by the `labelled` ones."""
+    """Up to `count` unlabelled texts in random order, followed by the `labelled` ones.
+
+    Without a model there is no doubt to go by, so every text is picked at random.
+    """
     rng = np.random.default_rng(seed)
     distinct = [text for text in dict.fromkeys(texts) if text.strip()]
     shuffled = [distinct[row] for row in rng.permutation(len(distinct))]
@@ -46,8 +65,8 @@ def pick(
 
     random_count = max((count + 1) // 2, min(count, LEAST_RANDOM - sum(item.random for item in labelled)))
     hard = []
-    if random_count < count < len(unknown):
-        candidates = unknown[random_count : random_count + max(MOST_SCORED, 10 * count)]
+    if model is not None and random_count < count < len(unknown):
+        candidates = unknown[random_count : random_count + max(most_scored, 10 * count)]
         hard = hardest(candidates, model.scores(candidates), model.threshold, count - random_count)
     # The draw runs over hard and labelled texts too: a sample without them would be too easy.
     chosen, drawn = dict.fromkeys(hard), set()
@@ -60,6 +79,17 @@ def pick(
     new = [Pick(text, text in drawn) for text in chosen]
     earlier = [Pick(item.text, item.random or item.text in drawn, item.labels) for item in labelled]
     return [new[row] for row in rng.permutation(len(new))] + earlier
+
+
+def identifiers(batches: Iterable[Batch]) -> dict[str, Row]:
+    """The ID columns of each text's first row, such as `id`, `case_no` or 工单号."""
+    found: dict[str, Row] = {}
+    for batch in batches:
+        columns = dict.fromkeys(name for row in batch.rows for name in row if name != batch.text_column)
+        names = [name for name in columns if fold(name) in IDENTIFIERS or _ID_ENDING.search(name)]
+        for text, row in zip(batch.texts, batch.rows, strict=True) if names else ():
+            found.setdefault(text, {name: row.get(name) for name in names})
+    return found
 
 
 def hardest(texts: Sequence[str], scores: np.ndarray, threshold: float, count: int) -> list[str]:

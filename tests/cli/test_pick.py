@@ -41,3 +41,15 @@ def test_a_sheet_is_never_written_over(model_folder, tmp_path, capsys):
 @pytest.mark.parametrize("arguments", [["-n", "0"], ["--seed", "-1"], ["--label-column", "labels"]])
 def test_impossible_options_are_refused(model_folder, arguments):
     assert run(model_folder, *arguments) == 2
+
+
+@pytest.mark.parametrize("column", ["ID", "case_no", "ticketId", "工单号", "用户id"])
+def test_rules_will_do_before_there_is_a_model_and_the_ids_are_kept(tmp_path, column):
+    rows = [{column: f"00{number}", "paid": "yes", "text": f"text {number}"} for number in range(50)]
+    write_rows(tmp_path / "texts.csv", rows)
+    arguments = [EXAMPLE / "rules.tsv", tmp_path / "texts.csv", "-n", 40, "-o", tmp_path / "sheet.xlsx"]
+    assert main(["pick", *map(str, arguments)]) == 0
+    picked = [row for batch in read_batches(tmp_path / "sheet.xlsx") for row in batch.rows]
+    assert len(picked) == 40
+    for row in picked:
+        assert row == {column: f"00{row['text'][5:]}", "text": row["text"], "labels": "", "picked": "random"}

@@ -1,1 +1,1 @@
-"""The page that puts a model beside its regexes."""
+"""The page that puts a model beside its regexes, or beside another model."""

@@ -20,13 +20,19 @@ class Point(NamedTuple):
 
 
 class Recorder:
-    """Predicts as the model does and keeps the scores that the curve needs, so that it runs only once."""
+    """Predicts as the model does and keeps what the curve and the drift notice need, so that it runs once."""
 
     def __init__(self, model: Model, labelled: Sequence[LabelledText]) -> None:
         self.model, self.labelled = model, [item for item in labelled if item.random]
         self.scores = dict.fromkeys((item.text for item in self.labelled), np.full(len(model.labels), -1.0))
+        self.watch = model.watch_drift()
 
     def predict(self, texts: list[str]) -> list[Prediction]:
+        predictions = self._predict(texts)
+        self.watch.add(texts, predictions)
+        return predictions
+
+    def _predict(self, texts: list[str]) -> list[Prediction]:
         if (engine := self.model.engine) is None:
             return self.model.predict(texts)
         predictions = []

@@ -1,72 +1,106 @@
-"""One HTML file. Its figures need no script; the texts are data, drawn a screenful at a time."""
+"""The report as data, and as one HTML file whose script draws that data."""
 
-from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from hashlib import sha256
-from importlib.resources import files
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
-import jinja2
-from scipy.stats import binomtest
-
 from nre import __version__
+from nre.data.output import atomic_file
+from nre.data.source import StrPath
+from nre.model.drift import Drift
 from nre.model.summary import Summary
 from nre.parser.rules import Rule
+from nre.records import Span
+from nre.review.comparison import Result
+from nre.review.diff.verdict import Verdict
+from nre.review.page.document import document
 from nre.review.report import figures
-from nre.review.report.cases import Case, Finding
+from nre.review.report.cases import Case, Finding, Side, labels_of
 from nre.review.report.curve import Point
 
-
-def render(
-    title: str, rules: Sequence[Rule], cases: Sequence[Case], curve: Sequence[Point], summary: Summary
-) -> Iterator[bytes]:
-    style, script, template = (
-        files(__package__).joinpath(f"page.{suffix}").read_text("utf-8") for suffix in ("css", "js", "html")
-    )
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
-    labels = list(dict.fromkeys(rule.label for rule in rules))
-    counts = figures.count_texts(cases, labels)
-    parts = environment.from_string(template).generate(
-        title=title,
-        version=__version__,
-        style=style,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        interval=_interval,
-        summary=summary,
-        curve=curve,
-        labels=labels,
-        labelled=sum(case.truth is not None for case in cases),
-        comparison=figures.score(cases, labels),
-        counts=counts,
-        most=max(counts[label][who] for label in labels for who in ("regex", "model")),
-        kinds=figures.by_kind(cases),
-        rules=figures.by_rule(cases, rules),
-        sources={rule.line: rule.source for rule in rules},
-        rows=[_row(case, rules) for case in cases],
-    )
-    # Half of a surrogate pair becomes its JSON escape.
-    return (part.encode(errors="backslashreplace") for part in parts)
+ASSETS = [f"review/report/{name}.js" for name in ("texts", "tables", "curve", "report")]
 
 
-def _interval(right: int, total: int) -> tuple[float, float]:
-    return binomtest(right, total).proportion_ci(0.9, method="wilson")
+def write_page(path: StrPath, title: str, cases: Sequence[Case], old: Side, new: Side, **parts: Any) -> None:
+    """`parts` are the further arguments of `report_data`."""
+    page = document(title, [*ASSETS, "review/report/page.js"], report_data(title, cases, old, new, **parts))
+    with atomic_file(path) as file:
+        file.write(page)
 
 
-def _row(case: Case, rules: Sequence[Rule]) -> list[Any]:
-    """Lists, not objects, since there may be 100,000. `page.js` names the fields."""
-    lines = [rules[index].line for index in case.firings.fired]
-    lines += [x.model.rule for x in case.findings if x.model and x.model.kind == "soft" and x.model.rule]
-    return [case.place, case.text, case.truth and case.truth.labels, lines, [*map(_finding, case.findings)]]
+def report_data(
+    title: str,
+    cases: Sequence[Case],
+    old: Side,
+    new: Side,
+    *,
+    curve: Sequence[Point] = (),
+    summary: Summary | None = None,
+    drift: Drift | None = None,
+    verdict: Verdict | None = None,
+) -> dict[str, Any]:
+    labels = labels_of(old, new)
+    counts, comparison = figures.count_texts(cases, labels), figures.score(cases, labels)
+    return {
+        "title": title,
+        "version": __version__,
+        "names": [old.name, new.name] if old.name else None,
+        "labelled": sum(case.truth is not None for case in cases),
+        "scored": comparison.texts if comparison else 0,
+        "unnamed": figures.unnamed_labels(cases, labels),
+        "total": _figures(counts[None], comparison.overall if comparison else None),
+        "labels": [
+            {"label": label, **_figures(counts[label], comparison.by_label[label] if comparison else None)}
+            for label in labels
+        ],
+        "kinds": {kind: asdict(tally) for kind, tally in figures.by_kind(cases).items()},
+        "rules": [_rule_figures(item) for item in figures.by_rule(cases, new.matcher.rules)],
+        "oldRules": [rule_data(rule) for rule in old.matcher.rules],
+        "curve": curve,
+        "summary": summary and asdict(summary),
+        "drift": [asdict(measure) for measure in drift.measures if measure.drifted] if drift else [],
+        "verdict": verdict and verdict.to_dict(),
+        "rows": [_row(case) for case in cases],
+    }
+
+
+def rule_data(rule: Rule) -> dict[str, Any]:
+    origin = rule.origin
+    place = {"file": origin.file, "sheet": origin.sheet, "row": origin.row or rule.line}
+    return {"label": rule.label, "line": rule.line, "id": rule.id, "source": rule.typed, **place}
+
+
+def marks(spans: Sequence[Span]) -> list[Any]:
+    return [(span.start, span.end, span.pattern) for span in spans]
+
+
+def _figures(texts: dict[str, int], result: Result | None) -> dict[str, Any]:
+    if result is None or result.model is None:
+        return {"texts": texts}
+    new = result.model
+    return {
+        "texts": texts,
+        "old": asdict(result.regex),
+        "new": asdict(new),
+        "precisionInterval": figures.interval(new.right, new.given),
+        "recallInterval": figures.interval(new.right, new.true),
+    }
+
+
+def _rule_figures(item: figures.RuleFigures) -> dict[str, Any]:
+    counts = {"overlap": item.overlap, "conflict": item.conflict, "vetoed": item.vetoed}
+    return rule_data(item.rule) | counts | {"hits": asdict(item.hits), "soft": asdict(item.soft)}
+
+
+def _row(case: Case) -> list[Any]:
+    """Lists, not objects, since there may be 100,000. `texts.js` names the fields."""
+    return [case.place, case.text, case.truth and case.truth.labels, [*map(_finding, case.findings)]]
 
 
 def _finding(finding: Finding) -> list[Any]:
-    fields: list[Any] = [finding.label, finding.groups()]
-    if evidence := finding.model or finding.regex:
-        spans = [(span.start, span.end, span.pattern) for span in evidence.spans]
-        fields += [evidence.kind, evidence.rule, spans, finding.model and finding.model.score]
+    lines = finding.fired if finding.soft_rule is None else [*finding.fired, finding.soft_rule]
+    vetoes = [(veto.line, marks(veto.spans), marks(veto.objections)) for veto in finding.vetoes]
+    fields: list[Any] = [finding.label, finding.groups(), lines, vetoes]
+    if evidence := finding.new or finding.old:
+        fields += [evidence.kind, evidence.rule, marks(evidence.spans), finding.new and finding.new.score]
     return fields

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 import nre
 from nre.data.arguments import as_rules
@@ -14,7 +15,7 @@ from nre.records import LabelledText
 from nre.review.comparison import compare
 from nre.review.metrics import micro_counts
 from nre.review.report import figures
-from nre.review.report.cases import join_labels, make_cases
+from nre.review.report.cases import Side, join_labels, make_cases
 from nre.review.report.curve import Recorder
 
 DATA = Path(__file__).parents[3] / "data"
@@ -34,9 +35,8 @@ def cases():
         LabelledText(text, tuple(rng.sample(["A", "B", "Other"], rng.randrange(3))), rng.random() < 0.7)
         for text in texts[:400]
     ]
-    return list(
-        make_cases(MATCHER, OTHER.predict, [(batch(texts), truths + [None] * 100)], single_label=False)
-    )
+    sides = Side.regexes(MATCHER, single_label=False), Side("other", MATCHER, OTHER.predict)
+    return list(make_cases(*sides, [(batch(texts), truths + [None] * 100)]))
 
 
 def test_rule_figures_agree_with_re(cases):
@@ -71,9 +71,16 @@ def test_scores_are_those_of_eval_without_the_hard_texts(cases):
         assert counts[label]["wrong"] == result.model.given - result.model.right
         assert counts[label]["missed"] == result.model.true - result.model.right
         assert (
-            counts[label]["added"] - counts[label]["dropped"]
-            == counts[label]["model"] - counts[label]["regex"]
+            counts[label]["added"] - counts[label]["dropped"] == counts[label]["new"] - counts[label]["old"]
         )
+        assert counts[label]["old_wrong"] == result.regex.given - result.regex.right
+    assert figures.unnamed_labels(cases, "AB") == [("Other", sum("Other" in x.labels for x in labelled))]
+
+
+@pytest.mark.parametrize(("right", "total"), [(0, 5), (7, 9), (40, 40), (930, 1000)])
+def test_the_interval_is_wilsons(right, total):
+    expected = binomtest(right, total).proportion_ci(0.9, method="wilson")
+    assert figures.interval(right, total) == pytest.approx(tuple(expected))
 
 
 def test_a_model_that_only_has_its_regexes_has_no_curve(tiny_encoder):
@@ -106,7 +113,8 @@ def test_the_curve_passes_through_what_the_model_does(request, fixture, example)
     assert (np.diff([point.recall for point in curve]) >= 0).all()
     assert curve[0].recall < curve[-1].recall
 
-    cases = list(make_cases(model.matcher, model.predict, [(batch(texts), labelled)], single_label=False))
+    sides = Side.regexes(model.matcher, single_label=False), Side("model", model.matcher, model.predict)
+    cases = list(make_cases(*sides, [(batch(texts), labelled)]))
     kinds = figures.by_kind(cases)
     given = Counter(item.kind for x in predictions for item in x.evidence)
     assert Counter({kind: tally.given for kind, tally in kinds.items()}) == given

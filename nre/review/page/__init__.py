@@ -1,0 +1,1 @@
+"""The look and the components that the report and the workbench share."""
