@@ -52,6 +52,16 @@ def is_model_folder(path: StrPath) -> bool:
     return bool(_manifest(_current(Path(path), MANIFEST)))
 
 
+def has_model_files(path: StrPath) -> bool:
+    """True of a damaged model too, which must not be read as a folder of rule files."""
+    folder = Path(path)
+    return (
+        _current(folder, MANIFEST).exists()
+        or (folder / "rules.json").exists()
+        or any(folder.glob("*.safetensors"))
+    )
+
+
 def check_model_target(path: StrPath) -> None:
     """Refuse a place where saving a model would fail or replace something else."""
     folder = Path(path).resolve()

@@ -1,0 +1,32 @@
+"""An argument that names either a model or a rule file."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from nre.cli.rule_options import load_rules
+from nre.errors import NreError
+
+if TYPE_CHECKING:
+    from nre.model.labeller import Labeller
+
+
+def open_model(args: Namespace, path: str, rules: str | None = None) -> Labeller:
+    from nre.model.labeller import Labeller
+    from nre.model.model import Model
+
+    model = Model.load(path, device=args.device)
+    if args.single_label and not model.single_label:
+        raise NreError(f"The model {path} gives several labels. --single-label is chosen at `nre fit`.")
+    if rules:
+        model = model.with_rules(load_rules(args, rules, model.rules[0].options))
+    return Labeller.of_model(model, require_rule=args.require_rule)
+
+
+def open_rules(args: Namespace, path: str, like: Labeller | None = None) -> Labeller:
+    """Read and run as the rules of `like` are, unless the command line says otherwise."""
+    from nre.model.labeller import Labeller
+
+    rules = load_rules(args, path, like.matcher.all_rules[0].options if like else None)
+    return Labeller.of_rules(rules, single_label=args.single_label or bool(like and like.single_label))
