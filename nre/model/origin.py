@@ -31,6 +31,10 @@ def _digest(values: Iterable[Any]) -> str:
     return digest.hexdigest()
 
 
+def _labels_digest(labelled: Iterable[LabelledText]) -> str:
+    return _digest(sorted((item.text, sorted(item.labels), item.random) for item in labelled))
+
+
 def _content_id(checksums: Mapping[str, str]) -> str:
     return _digest(sorted(item for item in checksums.items() if item[0] not in _OUTSIDE_ID))[:16]
 
@@ -54,6 +58,10 @@ class Origin:
 
     def to_dict(self) -> dict[str, Any]:
         return {"created": self.created, "versions": self.versions, "inputs": self.inputs}
+
+    def has_labels(self, labelled: Iterable[LabelledText]) -> bool:
+        """Whether these are the very labels that the model was fitted on, in any order."""
+        return self.inputs.get("labels") == _labels_digest(labelled)
 
 
 class Identified:
@@ -100,7 +108,7 @@ def record_origin(model: M, texts: Sequence[str], labelled: Sequence[LabelledTex
     versions = {"nre": __version__, "python": platform.python_version()}
     inputs = {"rules": _rules_digest(model.matcher), "texts": _digest(texts)}
     if labelled:
-        inputs["labels"] = _digest((item.text, item.labels, item.random) for item in labelled)
+        inputs["labels"] = _labels_digest(labelled)
     given = set(texts)
     usual = [*texts, *(item.text for item in labelled if item.random and item.text not in given)]
     model.origin = Origin(
