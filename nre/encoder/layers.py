@@ -1,53 +1,126 @@
-"""A transformer's layers, run on sequences that lie end to end, with no padding."""
+"""BERT's embeddings and layer, run on sequences that lie end to end, with no padding."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
-from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.activations import ACT2FN
+from torch.nn import functional
 
-from nre.encoder.int8 import Int8Linear
+from nre.encoder.linear import Int8Linear, Linear, round_rows
 
+Weights = Mapping[str, Tensor]
 # A length, and how many sequences in a row have it.
 Runs = Sequence[tuple[int, int]]
 
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "gelu": functional.gelu,
+    "relu": functional.relu,
+    **dict.fromkeys(("silu", "swish"), functional.silu),
+    **dict.fromkeys(
+        ("gelu_new", "gelu_fast", "gelu_pytorch_tanh"), partial(functional.gelu, approximate="tanh")
+    ),
+}
 
-def layers_of(transformer: Any) -> nn.ModuleList:
-    return next(module for module in transformer.modules() if isinstance(module, nn.ModuleList))
+
+@dataclass(frozen=True)
+class Architecture:
+    """What the weights' shapes do not tell. `epsilon` is that of layer normalisation."""
+
+    heads: int
+    activation: str
+    epsilon: float
 
 
-def runs_of(lengths: Sequence[int]) -> Runs:
-    return [(length, len(list(run))) for length, run in groupby(lengths)]
+def under(prefix: str, weights: Weights) -> dict[str, Tensor]:
+    """The weights named `prefix.*`, without the prefix."""
+    return {name[len(prefix) + 1 :]: x for name, x in weights.items() if name.startswith(f"{prefix}.")}
 
 
-class Layer:
-    """A BERT layer with the weights that `source` has now. In floats, gradients reach them."""
+def prefixed(prefix: str, weights: Weights) -> dict[str, Tensor]:
+    return {f"{prefix}.{name}": x for name, x in weights.items()}
 
-    def __init__(self, source: nn.Module, config: Any, *, int8: bool) -> None:
-        def linear(*parts: nn.Linear) -> Callable[[Tensor], Tensor]:
-            weight, bias = torch.cat([x.weight for x in parts]), torch.cat([x.bias for x in parts])
-            return (
-                Int8Linear(weight, bias) if int8 else partial(nn.functional.linear, weight=weight, bias=bias)
-            )
 
-        query, key, value, *others = (part for part in source.modules() if isinstance(part, nn.Linear))
-        self.project = linear(query, key, value)
-        self.mix, self.up, self.down = map(linear, others)
-        self.norms = [part for part in source.modules() if isinstance(part, nn.LayerNorm)]
-        self.heads = config.num_attention_heads
-        self.activation = ACT2FN[getattr(config, "hidden_act", None) or config.activation]
+class Norm(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor, epsilon: float) -> None:
+        super().__init__()
+        self.weight, self.bias = (nn.Parameter(x.float().clone()) for x in (weight, bias))
+        self.epsilon = epsilon
 
-    def __call__(self, states: Tensor, runs: Runs) -> Tensor:
+    def forward(self, states: Tensor) -> Tensor:
+        return functional.layer_norm(states, self.weight.shape, self.weight, self.bias, self.epsilon)
+
+
+class Embeddings(nn.Module):
+    """Token `i` has the vector `words[i] * steps[i]`. `positions` include the token type's vector."""
+
+    words: Tensor
+    steps: Tensor
+    positions: Tensor
+
+    def __init__(self, weights: Weights, architecture: Architecture) -> None:
+        super().__init__()
+        self.register_buffer("words", weights["words"])
+        self.register_buffer("steps", weights.get("steps", torch.ones(len(self.words))))
+        self.register_buffer("positions", weights["positions"])
+        self.norm = Norm(**under("norm", weights), epsilon=architecture.epsilon).requires_grad_(False)
+
+    def round(self) -> None:
+        self.words, self.steps = round_rows(self.words.float(), 127)
+
+    def look_up(self, ids: Tensor) -> Tensor:
+        return self.words.index_select(0, ids).float().mul_(self.steps[ids, None])
+
+    def mean(self) -> Tensor:
+        blocks = zip(self.steps.split(4096), self.words.split(4096), strict=True)
+        return torch.stack([steps @ words.float() for steps, words in blocks]).sum(0) / len(self.words)
+
+    def forward(self, ids: Tensor, places: Tensor) -> Tensor:
+        """[tokens] and each token's place in its sequence to [tokens, width]."""
+        return self.norm(self.look_up(ids).add_(self.positions.index_select(0, places)))
+
+
+class Layer(nn.Module):
+    """`project` gives queries, keys and values side by side, and `mix` joins the heads."""
+
+    def __init__(self, weights: Weights, architecture: Architecture) -> None:
+        super().__init__()
+        linear = Int8Linear if "project.steps" in weights else Linear
+        self.project, self.mix, self.up, self.down = (
+            linear(**under(name, weights)) for name in ("project", "mix", "up", "down")
+        )
+        self.mix_norm, self.down_norm = (
+            Norm(**under(name, weights), epsilon=architecture.epsilon) for name in ("mix_norm", "down_norm")
+        )
+        self.architecture = architecture
+
+    def forward(self, states: Tensor, runs: Runs) -> Tensor:
         """[tokens, width] to the same."""
-        parts = self.project(states).split([length * count for length, count in runs])
+        # Attention's gradient is several times slower in bfloat16.
+        parts = self.project(states).float().split([length * count for length, count in runs])
         attended = torch.cat([self._attend(part, *run) for part, run in zip(parts, runs, strict=True)])
-        states = self.norms[0](self.mix(attended).add_(states))
-        return self.norms[1](self.down(self.activation(self.up(states))).add_(states))
+        states = self.mix_norm(self.mix(attended.to(states.dtype)).add_(states))
+        activation = ACTIVATIONS[self.architecture.activation]
+        return self.down_norm(self.down(activation(self.up(states))).add_(states))
+
+    def rounded(self, *, int8: bool) -> dict[str, Tensor]:
+        """The weights as a model folder holds them."""
+        weights: dict[str, Tensor] = {}
+        for name, part in self.named_children():
+            if isinstance(part, Linear | Int8Linear):
+                weights |= prefixed(name, part.rounded(int8=int8))
+            else:
+                weights |= prefixed(name, {key: x.clone() for key, x in part.state_dict().items()})
+        return weights
+
+    def frozen(self, *, int8: bool) -> Layer:
+        return Layer(self.rounded(int8=int8), self.architecture).requires_grad_(False)
 
     def _attend(self, projected: Tensor, length: int, count: int) -> Tensor:
-        query, key, value = projected.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        mixed = nn.functional.scaled_dot_product_attention(query, key, value)
+        heads = self.architecture.heads
+        query, key, value = projected.view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(query, key, value)
         return mixed.transpose(1, 2).reshape(count * length, -1)

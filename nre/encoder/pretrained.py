@@ -1,19 +1,22 @@
-"""Choosing and fetching a pretrained encoder, and describing one for a model folder."""
+"""Choosing a pretrained model, and making an encoder of its lower layers."""
 
+import copy
+import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import regex
+import safetensors.torch
 import torch
-import transformers
-from tokenizers import Tokenizer
-from transformers.initialization import no_init_weights
+from torch import Tensor
 
-from nre.encoder.layers import layers_of
-from nre.encoder.tokens import tokenize
+from nre.encoder import hub, hub_names
+from nre.encoder.layers import Embeddings, Layer, under
+from nre.encoder.rounding import LEAST_COSINE, prepare_for_int8
+from nre.encoder.tokens import Tokens, tokenize
 from nre.encoder.transformer import Depths, Encoder
+from nre.encoder.vocabulary import cut_to_scripts, read_tokenizer
 from nre.errors import NreError
 from nre.text.markers import Markers
 from nre.text.words import HAN
@@ -21,8 +24,6 @@ from nre.text.words import HAN
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_MARKED = "sentence-transformers/all-MiniLM-L12-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# These all have the layers of BERT.
-ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
 TUNED_LAYERS = 3
 # Higher layers sum up the topic, and forget how the marked parts of a sentence stand to each other.
 MARKED_LAYERS = 6
@@ -39,58 +40,83 @@ def default_encoder(texts: Sequence[str]) -> str:
     return ENGLISH_MARKED if Markers.discover(texts).tags else ENGLISH
 
 
+class Pretrained:
+    """A hub model or a folder. Its `layer_count`, `width` and tokens tell which depths a fit can afford.
+
+    Given `texts`, its vocabulary is cut to their scripts.
+    """
+
+    def __init__(self, name: str, texts: Sequence[str] = ()) -> None:
+        try:
+            folder, self.source = hub.find_encoder(name)
+            config = json.loads((folder / hub.CONFIG).read_bytes())
+            self.architecture = hub_names.architecture_of(config)
+            self.tokenizer, kept = cut_to_scripts(read_tokenizer(folder), texts)
+            weights = _read_weights(folder)
+            self.layer_count = hub_names.layer_count_of(config)
+            layers = (under(f"layer.{index}", weights) for index in range(self.layer_count))
+            self._layers = [hub_names.layer_weights(own, config) for own in layers]
+            self._embeddings = hub_names.embedding_weights(under("embeddings", weights), config)
+        except Exception as error:  # the hub, its HTTP client and each weight format have their own types
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+            raise NreError(
+                f"cannot load the encoder {name}: {reason}\n"
+                "To use a local folder, run `hf download NAME --local-dir encoder` with the encoder's hub "
+                "name on a machine with access, copy the folder here, and pass `--encoder encoder`."
+            ) from error
+        words = self._embeddings["words"]
+        self._embeddings["words"] = words[[x for x in kept if x < len(words)]]
+        self.width = words.shape[1]
+
+    def tokenize(self, texts: Sequence[str], markers: Markers) -> list[Tokens]:
+        return tokenize(texts, self.tokenizer, markers)
+
+    def encoder(
+        self, markers: Markers, depths: Depths, *, extra_roles: int = 0, int8: bool = True
+    ) -> Encoder:
+        """`extra_roles` is how many values `read_top` is to take beside the markers' roles.
+
+        It reads in int8 if that is asked for and faithful, and else in floats.
+        """
+        used = depths.trunk + max(depths.top, depths.word_top)
+        if used > self.layer_count:
+            raise ValueError(f"{depths} needs {used} layers, and the model has {self.layer_count}")
+        embeddings = Embeddings(self._embeddings, self.architecture)
+        layers = [Layer(weights, self.architecture) for weights in self._layers[:used]]
+        if int8:
+            embeddings.round()
+            int8 = prepare_for_int8(embeddings, layers, self.tokenizer.encode("").ids) >= LEAST_COSINE
+        trunk, above = layers[: depths.trunk], layers[depths.trunk :]
+        return Encoder(
+            self.tokenizer,
+            markers,
+            embeddings,
+            {"trunk": trunk, "top": copy.deepcopy(above[: depths.top]), "word_top": above[: depths.word_top]},
+            torch.zeros(markers.role_count + extra_roles, self.width),
+            self.architecture,
+            merges=depths.merges,
+            int8=int8,
+            source=self.source,
+        )
+
+
+def _read_weights(folder: Path) -> dict[str, Tensor]:
+    weights: dict[str, Tensor] = {}
+    for name in hub.first_form(hub.WEIGHTS, hub.files_in(folder)):
+        if name.endswith(".bin"):
+            weights |= torch.load(folder / name, "cpu", weights_only=True)
+        else:
+            weights |= safetensors.torch.load_file(folder / name)
+    return {hub_names.plain_name(name): x for name, x in weights.items()}
+
+
 def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
-    """Load a hub model or a folder. Long texts cost too much, so it then reads only their words."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        transformer = transformers.AutoModel.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False
-        ).backend_tokenizer
-    except Exception as error:  # the hub, its HTTP client and each weight format have their own types
-        raise NreError(
-            f"cannot load the encoder {name}: {str(error).splitlines()[0]}\n"
-            "To use a local folder, run `hf download NAME --local-dir encoder` with the encoder's hub name "
-            "on a machine with access, copy the folder here, and pass `--encoder encoder`."
-        ) from error
-    if transformer.config.model_type not in ARCHITECTURES:
-        raise NreError(
-            f"{name} is a {transformer.config.model_type} model; --encoder takes {', '.join(ARCHITECTURES)}"
-        )
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    sample = tokenize(texts[:: max(len(texts) // 300, 1)], tokenizer, markers)
-    depth = len(layers_of(transformer))
+    """Long texts cost too much, so the encoder then reads only their words."""
+    pretrained = Pretrained(name, texts)
+    sample, depth = pretrained.tokenize(texts[:: max(len(texts) // 300, 1)], markers), pretrained.layer_count
     used = min(depth, MARKED_LAYERS) if markers.tags else depth
     trunk = max(used - TUNED_LAYERS, 0)
     top = used - trunk if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
     word_top = depth - trunk if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
     depths = Depths(trunk, top, word_top, merges=bool(markers.tags)) if top or word_top else Depths()
-    # A model folder holds half precision, so training uses the same rounded weights.
-    return Encoder(transformer.half().float(), tokenizer, markers, depths, int8=True)
-
-
-def describe_encoder(encoder: Encoder) -> dict[str, Any]:
-    config = encoder.config.to_dict()
-    config.pop("_name_or_path", None)
-    layout = {"depths": asdict(encoder.depths), "int8": encoder.int8}
-    return {"config": config, "tokenizer": encoder.tokenizer.to_str()} | layout
-
-
-def rebuild_encoder(description: dict[str, Any], markers: Markers) -> Encoder:
-    """An encoder of the described shape, for weights to be loaded into. Nothing is fetched."""
-    if description["config"]["model_type"] not in ARCHITECTURES:
-        raise NreError(f"unknown encoder type {description['config']['model_type']!r}")
-    config = transformers.AutoConfig.for_model(**description["config"])
-    with no_init_weights(), torch.random.fork_rng([]):
-        # A configuration can name code to fetch, for the model or its attention.
-        transformer = transformers.AutoModel.from_config(
-            config, trust_remote_code=False, attn_implementation="sdpa"
-        )
-    tokenizer = Tokenizer.from_str(description["tokenizer"])
-    # The thresholds of a model of format 1 were set on floats.
-    depths, int8 = Depths(**description["depths"]), description.get("int8", False)
-    return Encoder(transformer, tokenizer, markers, depths, int8=int8).requires_grad_(False)
+    return pretrained.encoder(markers, depths)

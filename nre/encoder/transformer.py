@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import reduce
 from typing import Any
 
@@ -13,16 +12,14 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from nre.encoder.layers import Layer, Runs, layers_of, runs_of
+from nre.encoder.device import training_dtype
+from nre.encoder.layers import Architecture, Embeddings, Layer, Runs, prefixed, under
 from nre.encoder.merging import group_starts
 from nre.encoder.tokens import Tokens, tokenize
+from nre.encoder.windows import read_in_windows
 from nre.text.markers import Markers
 
-WINDOW = 126
-OVERLAP = 16
-BATCH_TOKENS = 1536
-
-Run = Callable[[Tensor, Runs], Tensor]
+PARTS = ("trunk", "top", "word_top")
 
 
 @dataclass(frozen=True)
@@ -42,29 +39,72 @@ class Encoder(nn.Module):
     """Gives a state for every token of a text, however long.
 
     Markers are not tokens: their roles are added between trunk and top. The trunk so reads natural
-    text, and a marked sentence costs no more than a plain one.
+    text, and a marked sentence costs no more than a plain one. Only `top` and `roles` can be tuned.
+    `source` has the name and revision of a model from the hub.
     """
 
     def __init__(
-        self, transformer: Any, tokenizer: Tokenizer, markers: Markers, depths: Depths, *, int8: bool
+        self,
+        tokenizer: Tokenizer,
+        markers: Markers,
+        embeddings: Embeddings,
+        parts: Mapping[str, Sequence[Layer]],
+        roles: Tensor,
+        architecture: Architecture,
+        *,
+        merges: bool,
+        int8: bool,
+        source: Mapping[str, str],
     ) -> None:
         super().__init__()
-        self.config, self.depths, self.int8 = transformer.config, depths, int8
-        self.tokenizer, self.markers = tokenizer, markers
-        layers = layers_of(transformer.requires_grad_(False))
-        self.embeddings = transformer.embeddings
-        self.trunk = layers[: depths.trunk]
-        self.word_top = layers[depths.trunk :][: depths.word_top]
-        self.top = copy.deepcopy(layers[depths.trunk :][: depths.top]).requires_grad_(True)
-        self.width = self.embeddings.word_embeddings.embedding_dim
-        self.roles = nn.Embedding.from_pretrained(torch.zeros(markers.role_count, self.width), freeze=False)
+        self.tokenizer, self.markers, self.embeddings = tokenizer, markers, embeddings
+        self.architecture, self.int8, self.source = architecture, int8, source
+        self.trunk, self.word_top = self._frozen(parts["trunk"]), self._frozen(parts["word_top"])
+        self.top, self.is_frozen = nn.ModuleList(parts["top"]), False
+        self.roles = nn.Embedding.from_pretrained(roles, freeze=False)
+        self.depths = Depths(len(self.trunk), len(self.top), len(self.word_top), merges)
+        self.window, self.width = embeddings.positions.shape
         self.frame = tokenizer.encode("").ids
-        self._frozen: dict[nn.ModuleList, list[Layer]] = {}
-        self.eval()
 
     @property
     def device(self) -> torch.device:
         return self.roles.weight.device
+
+    def freeze(self) -> Encoder:
+        """Ends training: the top is rounded once, and no longer for every reading."""
+        self.top, self.is_frozen = self._frozen(self.top), True
+        return self.requires_grad_(False)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """A JSON document and arrays, from which `from_state` makes an encoder that reads alike."""
+        document: dict[str, Any] = {"source": dict(self.source), "architecture": asdict(self.architecture)}
+        document |= {"depths": asdict(self.depths), "int8": self.int8, "tokenizer": self.tokenizer.to_str()}
+        weights = prefixed("embeddings", self.embeddings.state_dict())
+        weights["roles"] = self.roles.weight.detach().clone()
+        for part in PARTS:
+            for index, layer in enumerate(getattr(self, part)):
+                weights |= prefixed(f"{part}.{index}", layer.rounded(int8=self.int8))
+        return document, {name: x.cpu().numpy() for name, x in weights.items()}
+
+    @staticmethod
+    def from_state(
+        document: Mapping[str, Any], arrays: Mapping[str, np.ndarray], markers: Markers, device: torch.device
+    ) -> Encoder:
+        """A frozen encoder, which shares the arrays' memory."""
+        weights = {name: torch.from_numpy(np.require(x, requirements="W")) for name, x in arrays.items()}
+        architecture, depths = Architecture(**document["architecture"]), document["depths"]
+        encoder = Encoder(
+            Tokenizer.from_str(document["tokenizer"]),
+            markers,
+            Embeddings(under("embeddings", weights), architecture),
+            {x: [Layer(under(f"{x}.{n}", weights), architecture) for n in range(depths[x])] for x in PARTS},
+            weights["roles"],
+            architecture,
+            merges=depths["merges"],
+            int8=document["int8"],
+            source=document["source"],
+        )
+        return encoder.freeze().to(device)
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         return tokenize(texts, self.tokenizer, self.markers)
@@ -72,80 +112,83 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def read_trunk(self, texts: Sequence[Tokens]) -> list[Tensor]:
         """For each text, [tokens + 2, width]: its states between those of the opening and closing token."""
-        opening, closing = self.frame
-        ids = [torch.tensor([opening, *text.ids.tolist(), closing], device=self.device) for text in texts]
-        trunk = self._runner(self.trunk)
-        return _in_windows(ids, lambda packed, runs: trunk(self._embed(packed, runs), runs))
+        return list(self._read_ids(texts, self.trunk).split(_lengths(texts).tolist())) if texts else []
 
-    def read_top(self, texts: Sequence[Tokens], trunk_states: Sequence[Tensor]) -> list[Tensor]:
+    def read_top(
+        self, texts: Sequence[Tokens], trunk: Sequence[Tensor], extra_roles: Sequence[np.ndarray] = ()
+    ) -> list[Tensor]:
         """The top's states, in the shapes that `read_trunk` gave."""
-        roles = torch.tensor([role for text in texts for role in (0, *text.roles.tolist(), 0)])
-        states = torch.cat(list(trunk_states)).float() + self.roles(roles.to(self.device))
-        sizes, top = [len(text) + 2 for text in texts], self._runner(self.top)
+        if not texts:
+            return []
+        states = self.read_top_packed(texts, torch.cat(list(trunk)), extra_roles)
+        return list(states.split(_lengths(texts).tolist()))
+
+    def read_top_packed(
+        self, texts: Sequence[Tokens], trunk: Tensor, extra_roles: Sequence[np.ndarray] = ()
+    ) -> Tensor:
+        """[all tokens + 2 * texts, width] to the same, with the texts end to end.
+
+        `extra_roles` has for each text [tokens] a second role, counted from 0, which the frame has too.
+        """
+        states = trunk.float() + self.roles(self._framed([text.roles for text in texts], 0, 0))
+        if len(extra_roles):
+            states = states + self.roles(self._framed(extra_roles, 0, 0) + self.markers.role_count)
         if not self.depths.merges:
-            return _in_windows(states.split(sizes), top)
+            return self._read_top(states, _lengths(texts))
         starts = [group_starts(text.roles) for text in texts]
-        groups = torch.from_numpy(np.concatenate(starts).cumsum() - 1).to(self.device)
-        counts = groups.bincount()[:, None]
-        means = states.new_zeros(len(counts), self.width).index_add(0, groups, states) / counts
-        read = _in_windows(means.split([int(own.sum()) for own in starts]), top)
-        return list(torch.cat(read).index_select(0, groups).split(sizes))
+        is_start = torch.from_numpy(np.concatenate(starts)).to(self.device)
+        means = _means(states, is_start.nonzero()[:, 0])
+        read = self._read_top(means, np.array([own.sum() for own in starts]))
+        return read.index_select(0, is_start.cumsum(0) - 1)
 
     def embed_words(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean input embedding of each word's tokens."""
         pieces = [tokens.ids for tokens in self.tokenize(words)]
-        ids = torch.from_numpy(np.concatenate(pieces)).to(self.device)
-        offsets = torch.tensor([0, *map(len, pieces[:-1])], device=self.device).cumsum(0)
-        return nn.functional.embedding_bag(ids, self.embeddings.word_embeddings.weight, offsets)
+        vectors = self.embeddings.look_up(torch.from_numpy(np.concatenate(pieces)).to(self.device))
+        return _means(vectors, torch.tensor([0, *map(len, pieces[:-1])], device=self.device).cumsum(0))
 
+    @torch.no_grad()
     def read_words(self, words: Sequence[str]) -> Tensor:
         """[words, width]: each word read alone, by layers that are never tuned."""
-        read = _in_windows(self.read_trunk(self.tokenize(words)), self._runner(self.word_top))
-        return torch.stack([states.mean(0) for states in read])
+        tokens = self.tokenize(words)
+        lengths = torch.from_numpy(_lengths(tokens)).to(self.device)
+        return _means(self._read_ids(tokens, [*self.trunk, *self.word_top]), lengths.cumsum(0) - lengths)
 
-    def _embed(self, ids: Tensor, runs: Runs) -> Tensor:
-        parts = zip(ids.split([length * count for length, count in runs]), runs, strict=True)
-        return torch.cat([self.embeddings(input_ids=x.view(-1, run[0])).flatten(0, 1) for x, run in parts])
+    def _framed(self, rows: Sequence[np.ndarray], opening: int, closing: int) -> Tensor:
+        before, after = np.array([opening]), np.array([closing])
+        joined = np.concatenate([part for row in rows for part in (before, row, after)], dtype=np.int64)
+        return torch.from_numpy(joined).to(self.device)
 
-    def _runner(self, part: nn.ModuleList) -> Run:
-        """Frozen layers are prepared once. Training needs floats."""
-        is_tuned = any(weight.requires_grad for weight in part.parameters())
-        if (layers := self._frozen.get(part)) is None:
-            int8 = self.int8 and not (is_tuned and torch.is_grad_enabled())
-            layers = [Layer(layer, self.config, int8=int8) for layer in part]
-            if not is_tuned:
-                self._frozen[part] = layers
-        return lambda states, runs: reduce(lambda below, layer: layer(below, runs), layers, states)
+    def _read_ids(self, texts: Sequence[Tokens], layers: Iterable[nn.Module]) -> Tensor:
+        def read(ids: Tensor, places: Tensor, runs: Runs) -> Tensor:
+            return _through(layers, self.embeddings(ids, places), runs)
 
+        ids = self._framed([text.ids for text in texts], *self.frame)
+        return read_in_windows(ids, _lengths(texts), self.window, read)
 
-def _in_windows(sequences: Sequence[Tensor], run: Run) -> list[Tensor]:
-    """Run `run` over overlapping windows, batched by length, and join each sequence's windows again."""
-    cuts = [list(_windows(sequence)) for sequence in sequences]
-    windows = [window for cut in cuts for window, _ in cut]
-    lengths = np.array([window.shape[0] for window in windows], dtype=int)
-    order = np.argsort(lengths, kind="stable")
-    outputs: dict[int, Tensor] = {}
-    for batch in np.split(order, np.unique(lengths[order].cumsum() // BATCH_TOKENS, return_index=True)[1])[
-        1:
-    ]:
-        sizes = lengths[batch].tolist()
-        states = run(torch.cat([windows[index] for index in batch]), runs_of(sizes))
-        outputs.update(zip(batch.tolist(), states.split(sizes), strict=True))
-    in_order = (outputs[index] for index in range(len(windows)))
-    return [
-        next(in_order) if len(cut) == 1 else torch.cat([next(in_order)[x] for _, x in cut]) for cut in cuts
-    ]
+    def _read_top(self, states: Tensor, lengths: np.ndarray) -> Tensor:
+        """Without gradients, a top that is being tuned reads as it will once it is saved."""
+        top = self.top
+        if torch.is_grad_enabled() and any(weight.requires_grad for weight in top.parameters()):
+            states = states.to(training_dtype(self.device))
+        elif not self.is_frozen:
+            top = self._frozen(top)
+        return read_in_windows(
+            states, lengths, self.window, lambda x, _, runs: _through(top, x, runs)
+        ).float()
+
+    def _frozen(self, layers: Iterable[Any]) -> nn.ModuleList:
+        return nn.ModuleList(layer.frozen(int8=self.int8) for layer in layers)
 
 
-def _windows(sequence: Tensor) -> Iterator[tuple[Tensor, slice]]:
-    """Each window with the sequence's own first and last entry around it, and the part of it to keep."""
-    inner = len(sequence) - 2
-    if inner <= WINDOW:
-        yield sequence, slice(len(sequence))
-        return
-    step = WINDOW - 2 * OVERLAP
-    for start in range(0, inner, step):
-        first, last = max(start - OVERLAP, 0), min(start + step + OVERLAP, inner)
-        window = torch.cat([sequence[:1], sequence[1 + first : 1 + last], sequence[-1:]])
-        keep_from = 1 + start - first if start else 0
-        yield window, slice(keep_from, 1 + start + step - first if start + step < inner else len(window))
+def _lengths(texts: Sequence[Tokens]) -> np.ndarray:
+    return np.array([len(text) + 2 for text in texts], dtype=np.int64)
+
+
+def _through(layers: Iterable[nn.Module], states: Tensor, runs: Runs) -> Tensor:
+    return reduce(lambda below, layer: layer(below, runs), layers, states)
+
+
+def _means(rows: Tensor, starts: Tensor) -> Tensor:
+    """The mean of each stretch of rows. Unlike `index_add`, this adds in a fixed order on CUDA too."""
+    return nn.functional.embedding_bag(torch.arange(len(rows), device=rows.device), rows, starts)

@@ -30,7 +30,7 @@ class WordVectors(nn.Module):
 
     def adapt(self, encoder: Encoder, words: Sequence[str]) -> None:
         """Find what all words share, and what frequent words share, so as to leave it out."""
-        self.common[0] = encoder.embeddings.word_embeddings.weight.mean(0)
+        self.common[0] = encoder.embeddings.mean()
         if words:
             embedded = self._embed(encoder, words)
             self.common[1] = normalize(embedded.mean(0), dim=0)

@@ -9,7 +9,9 @@ import numpy as np
 import torch
 
 from nre.data.model_folder import Arrays
-from nre.encoder.pretrained import describe_encoder, rebuild_encoder
+from nre.encoder.device import enough_memory
+from nre.encoder.transformer import Encoder
+from nre.model.migration import migrate_encoder
 from nre.model.teacher import Teacher
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
@@ -58,14 +60,20 @@ class Learned:
         if self.vectors:
             arrays["vectors"] = self.vectors.to_arrays()
         if network := self.network:
-            documents["encoder"] = describe_encoder(network.encoder)
-            arrays["network"] = {name: x.half().cpu().numpy() for name, x in network.state_dict().items()}
+            documents["encoder"], arrays["encoder"] = network.encoder.state()
+            arrays["network"] = {
+                name: x.half().cpu().numpy()
+                for name, x in network.state_dict().items()
+                if not name.startswith("encoder.")
+            }
         if self.parser:
             arrays["parser"] = self.parser.to_arrays()
         return documents, arrays
 
     @classmethod
+    @enough_memory()
     def from_files(cls, documents: dict[str, Any], arrays: Arrays, device: torch.device) -> Learned:
+        documents, arrays = migrate_encoder(documents, arrays)
         settings = documents["settings"]
         markers = Markers(tuple(settings["markers"]))
         parts: dict[str, Any] = {name: settings[name] for name in _PLAIN_FIELDS}
@@ -81,16 +89,15 @@ class Learned:
             )
         if "network" in arrays:
             network = Network(
-                rebuild_encoder(documents["encoder"], markers),
+                Encoder.from_state(documents["encoder"], arrays["encoder"], markers, device),
                 len(settings["labels"]),
                 single_label=settings["single_label"],
                 has_student="ngrams" in arrays,
             )
             if "reader.forms" in arrays["network"]:
                 network.read_quadratically()
-            network.load_state_dict(
-                {name: torch.from_numpy(np.array(x)) for name, x in arrays["network"].items()}
-            )
+            weights = {name: torch.from_numpy(np.array(x)) for name, x in arrays["network"].items()}
+            network.load_state_dict(weights | network.encoder.state_dict(prefix="encoder."))
             parts["network"] = network.place(device)
         if "parser" in arrays:
             parts["parser"] = NeuralParser.from_arrays(arrays["parser"])

@@ -9,24 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from nre.encoder.device import choose_device as choose_device
 from nre.encoder.tokens import Tokens
 from nre.encoder.transformer import Encoder
 from nre.encoder.word_vectors import WordVectors
-from nre.errors import NreError
 from nre.modules.executor import Modules
 from nre.modules.reading import Reading, read, word_states
 from nre.student.quadratic import QuadraticReader
 from nre.student.sentence import SentenceReader, pool
 from nre.text.words import word_spans
-
-
-def choose_device(name: str | None) -> torch.device:
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise NreError(f"The device {name} cannot be used: {str(error).splitlines()[0]}") from None
-    return device
 
 
 @dataclass(frozen=True, slots=True)

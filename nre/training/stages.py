@@ -40,8 +40,10 @@ class Stages:
     def seeded(self, name: str) -> Iterator[np.random.Generator]:
         """Seeds torch too, and leaves the caller's random state as it was."""
         rng = self.rng(name)
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+        seed, gpus = int(rng.integers(2**62)), torch.cuda.default_generators  # none until CUDA is in use
+        with torch.random.fork_rng(range(len(gpus)), device_type="cuda"):
+            for generator in (torch.default_generator, *gpus):
+                generator.manual_seed(seed)
             yield rng
 
     def show(self, name: str, work: Work[Value]) -> Value:
@@ -67,8 +69,7 @@ class Stages:
         """Do the work or take its result from a checkpoint, together with the weights that it `trains`."""
         trains = trains if trains is not None else nn.Module()
         file = self.checkpoints and self.checkpoints / f"{self.fingerprint}-{zlib.crc32(name.encode()):08x}"
-        if file and file.exists():
-            result = safetensors.numpy.load_file(file)
+        if file and (result := _load(file)) is not None:
             trains.load_state_dict({key: torch.from_numpy(result[f"/{key}"]) for key in trains.state_dict()})
             self.say(f"{name}: resumed")
             return result
@@ -87,6 +88,14 @@ def part(work: Work[Value], start: float, end: float) -> Work[Value]:
     except StopIteration as finished:
         value: Value = finished.value
         return value
+
+
+def _load(file: Path) -> Result | None:
+    """None if the checkpoint is missing or cut short, so that its stage is done again."""
+    try:
+        return safetensors.numpy.load_file(file)
+    except (OSError, safetensors.SafetensorError):
+        return None
 
 
 def _save(file: Path, arrays: Result) -> None:

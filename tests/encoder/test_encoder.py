@@ -1,18 +1,24 @@
+import json
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import torch
-import transformers
 
+from nre.encoder import linear, transformer
 from nre.encoder.merging import GROUP, NEAR, group_starts
-from nre.encoder.pretrained import ENGLISH, ENGLISH_MARKED, MULTILINGUAL, default_encoder, fetch_encoder
-from nre.encoder.transformer import WINDOW, _in_windows
-from nre.errors import NreError
-from nre.student.network import choose_device
+from nre.encoder.pretrained import Pretrained
+from nre.encoder.transformer import Depths, Encoder
+from nre.encoder.windows import read_in_windows
 from nre.text.markers import Markers, roles_of
 
-TEXTS = ["the storm caused a flood", "rain", "the letter was put inside the old box by the door"]
+TEXTS = ["the storm caused a flood", "rain", "", "the letter was put inside the old box by the door"]
+
+
+@pytest.fixture(scope="module")
+def pretrained(tiny_encoder):
+    return Pretrained(tiny_encoder)
 
 
 def states_of(encoder, texts):
@@ -20,37 +26,13 @@ def states_of(encoder, texts):
     return encoder.read_top(tokens, encoder.read_trunk(tokens))
 
 
-@pytest.mark.parametrize(
-    "config",
-    [
-        transformers.BertConfig(
-            hidden_size=16, num_hidden_layers=6, num_attention_heads=2, intermediate_size=8
-        ),
-        transformers.RobertaConfig(
-            hidden_size=16, num_hidden_layers=2, num_attention_heads=2, pad_token_id=0
-        ),
-        transformers.DistilBertConfig(dim=16, n_layers=5, n_heads=2, hidden_dim=8),
-    ],
-    ids=lambda config: config.model_type,
-)
-def test_a_batch_gives_the_transformers_own_states(config, tiny_encoder, tmp_path):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
-    reference = transformers.AutoModel.from_config(config).eval().half().float()
-    for part in (tokenizer, reference):
-        part.save_pretrained(tmp_path)
-    rounded, exact = (fetch_encoder(str(tmp_path), TEXTS, Markers()).requires_grad_(False) for _ in range(2))
-    exact.int8 = False
-    for encoder, tolerance in ((exact, 1e-4), (rounded, 1e-2)):
-        for text, states in zip(TEXTS, states_of(encoder, TEXTS), strict=True):
-            expected = reference(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state[0]
-            torch.testing.assert_close(states, expected, atol=tolerance, rtol=0)
-
-
-def test_states_do_not_depend_on_the_batch(tiny_encoder, example):
+def test_states_do_not_depend_on_the_batch(pretrained, example):
     texts = [row["text"] for row in example("relations", "texts.csv")]
-    encoder = fetch_encoder(tiny_encoder, texts, Markers.discover(texts)).requires_grad_(False)
+    texts.insert(0, " ".join(texts[:30]))
+    encoder = pretrained.encoder(Markers.discover(texts), Depths(1, 1, merges=True)).freeze()
+    tolerance = 0 if linear.has_int8_kernel() else 1e-5
     for text, states in zip(texts[:40], states_of(encoder, texts), strict=False):
-        assert torch.equal(states, states_of(encoder, [text])[0])
+        torch.testing.assert_close(states, states_of(encoder, [text])[0], atol=tolerance, rtol=0)
 
 
 @pytest.mark.parametrize("before", range(12))
@@ -63,10 +45,9 @@ def test_far_tokens_are_grouped_by_their_distance_from_the_markers(before):
     assert group_starts(roles_of([], before)).all()
 
 
-def test_the_top_reads_each_group_as_its_mean(tiny_encoder):
-    text = "the letter was put inside the old <a>box</a>"
-    encoder = fetch_encoder(tiny_encoder, [text], Markers(("a",)))
-    (tokens,) = encoder.tokenize([text])
+def test_the_top_reads_each_group_as_its_mean(pretrained):
+    encoder = pretrained.encoder(Markers(("a",)), Depths(0, 2, merges=True), int8=False).freeze()
+    (tokens,) = encoder.tokenize(["the letter was put inside the old <a>box</a>"])
     (trunk,) = encoder.read_trunk([tokens])
     (merged,) = encoder.read_top([tokens], [trunk])
     encoder.depths = replace(encoder.depths, merges=False)
@@ -77,40 +58,75 @@ def test_the_top_reads_each_group_as_its_mean(tiny_encoder):
     torch.testing.assert_close(merged, expected[[0, 1, 2, 2, 2, 2, 3, 4, 5, 6]])
 
 
-def test_reading_follows_the_tuned_weights(tiny_encoder):
-    encoder = fetch_encoder(tiny_encoder, TEXTS, Markers())
+@pytest.mark.parametrize("int8", [True, False])
+def test_a_tuned_encoder_reads_alike_before_and_after_saving(pretrained, int8):
+    encoder = pretrained.encoder(Markers(), Depths(1, 1, 1), int8=int8)
     with torch.no_grad():
-        before = states_of(encoder, TEXTS)[0]
-        encoder.top[-1].output.dense.weight.mul_(50)
-        assert not torch.allclose(states_of(encoder, TEXTS)[0], before, atol=0.01)
+        untuned, words = states_of(encoder, TEXTS)[0], encoder.read_words(["storm", "old box"])
+        encoder.top[0].down.weight.mul_(50)
+        encoder.roles.weight[0, 0] = 0.3
+        tuned = torch.cat(states_of(encoder, TEXTS))
+    assert not torch.allclose(tuned[: len(untuned)], untuned, atol=0.01)
+    document, arrays = encoder.state()
+    assert {x.dtype for name, x in arrays.items() if name.endswith("up.weight")} == {
+        np.dtype(np.int8 if int8 else np.float16)
+    }
+    loaded = Encoder.from_state(json.loads(json.dumps(document)), arrays, Markers(), torch.device("cpu"))
+    for own in (loaded, encoder.freeze()):
+        assert torch.equal(torch.cat(states_of(own, TEXTS)), tuned)
+        assert torch.equal(own.read_words(["storm", "old box"]), words)
 
 
-def test_windows_give_back_every_position_once():
-    lengths = [2, 3, WINDOW + 2, WINDOW + 3, 190, 191, 284, 5000]
-    sequences = [torch.arange(length) for length in lengths]
-    for joined, sequence in zip(_in_windows(sequences, lambda x, _: x), sequences, strict=True):
-        assert torch.equal(joined, sequence)
+def test_gradients_in_bfloat16_are_those_of_floats(pretrained, monkeypatch):
+    encoder = pretrained.encoder(Markers(), Depths(0, 2))
+    tuned = [*encoder.top.parameters(), encoder.roles.weight]
+    assert {x for x in encoder.parameters() if x.requires_grad} == set(tuned)
+    gradients = []
+    for dtype in (torch.float32, torch.bfloat16):
+        monkeypatch.setattr(transformer, "training_dtype", lambda _, dtype=dtype: dtype)
+        loss = torch.cat(states_of(encoder, TEXTS))[:, :5].sin().sum()
+        gradients.append(torch.cat([x.flatten() for x in torch.autograd.grad(loss, tuned)]))
+    assert not torch.equal(*gradients)
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.999
 
 
-def test_a_long_text_is_read_to_its_end(tiny_encoder):
-    encoder = fetch_encoder(tiny_encoder, TEXTS, Markers())
+def test_an_extra_role_is_added_to_its_token(pretrained):
+    encoder = pretrained.encoder(Markers(), Depths(1, 1), extra_roles=2).freeze()
+    encoder.roles.weight[-1, 0] = 1
+    tokens = encoder.tokenize(TEXTS[:2])
+    trunk = torch.cat(encoder.read_trunk(tokens))
+    marked = encoder.read_top_packed(tokens, trunk, [np.array([0, 0, 1, 0, 0]), np.array([1])])
+    trunk[[3, 8], 0] += 1
+    assert torch.equal(marked, encoder.read_top_packed(tokens, trunk))
+
+
+def test_windows_give_back_every_position_once_and_with_context():
+    lengths = np.array([2, 3, 128, 129, 190, 191, 284, 5000])
+    entries = torch.cat([torch.arange(length) for length in lengths])
+
+    def read(batch, places, runs):
+        sizes = torch.tensor([length for length, count in runs for _ in range(count)])
+        assert sizes.max() <= 128
+        assert torch.equal(places, torch.cat([torch.arange(size) for size in sizes]))
+        assert all(own[0] == 0 and own[-1] + 1 in lengths for own in batch.split(sizes.tolist()))
+        return torch.stack([batch, places, sizes.repeat_interleave(sizes) - 1 - places], 1)
+
+    joined, before, after = read_in_windows(entries, lengths, 128, read).T
+    assert torch.equal(joined, entries)
+    assert (before >= entries.clamp(max=16)).all()
+    assert (after >= (torch.from_numpy(lengths.repeat(lengths)) - 1 - entries).clamp(max=16)).all()
+
+
+def test_a_long_text_is_read_to_its_end(pretrained):
+    encoder = pretrained.encoder(Markers(), Depths(0, 2))
     storm, flood = states_of(encoder, ["the " * 2000 + "storm", "the " * 2000 + "flood"])
     assert len(storm) == 2003
     assert not torch.allclose(storm[-2], flood[-2], atol=1e-3)
 
 
-def test_the_language_chooses_the_encoder():
-    assert default_encoder(TEXTS) == ENGLISH
-    assert default_encoder(["the <a>storm</a> caused the <b>flood</b>"]) == ENGLISH_MARKED
-    assert default_encoder(["张某入室盗窃 iPhone"]) == MULTILINGUAL
-    assert default_encoder(["el precio del pan sube cada semana"]) == MULTILINGUAL
-
-
-def test_an_encoder_that_does_not_load_names_the_remedy(tmp_path):
-    with pytest.raises(NreError, match="--encoder"):
-        fetch_encoder(str(tmp_path), TEXTS, Markers())
-
-
-def test_an_unknown_device():
-    with pytest.raises(NreError, match="abacus"):
-        choose_device("abacus")
+def test_a_words_embedding_is_the_mean_of_its_tokens(pretrained):
+    rounded, exact = (pretrained.encoder(Markers(), Depths(), int8=x) for x in (True, False))
+    old, box = exact.embeddings.words[exact.tokenize(["old box"])[0].ids]
+    expected = torch.stack([old, torch.zeros_like(old), (old + box) / 2])
+    torch.testing.assert_close(rounded.embed_words(["old", " ", "old box"]), expected, atol=5e-4, rtol=0)
+    torch.testing.assert_close(rounded.embeddings.mean(), exact.embeddings.words.mean(0), atol=2e-5, rtol=0)

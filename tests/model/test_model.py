@@ -130,12 +130,3 @@ def test_the_example_in_the_docs_runs(tiny_encoder, tmp_path, monkeypatch, capsy
     monkeypatch.setattr(pipeline, "default_encoder", lambda _: tiny_encoder)
     exec(code)
     assert len(capsys.readouterr().out.splitlines()) == 3
-
-
-def test_a_folder_cannot_name_code_to_run(model, texts):
-    documents, arrays = model.to_files()
-    named = {"attn_implementation": "nobody/kernel", "auto_map": {"AutoModel": "missing.Model"}}
-    documents["encoder"]["config"] |= named
-    loaded = nre.Model.from_files(documents, arrays)
-    assert loaded.learned.network.encoder.config._attn_implementation == "sdpa"
-    np.testing.assert_array_equal(loaded.scores(texts), model.scores(texts))
