@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nre.encoder.layers import ACTIVATIONS, Architecture, Weights, under
+from nre.encoder.layers import ACTIVATIONS, Architecture, Weights, prefixed, under
 
 # These all have the layers of BERT. The last three count positions from after their padding token's id.
 MODEL_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
@@ -47,10 +47,9 @@ def plain_name(name: str) -> str:
 def embedding_weights(weights: Weights, config: Mapping[str, Any]) -> dict[str, Tensor]:
     first = 0 if config["model_type"] in MODEL_TYPES[:2] else config.get("pad_token_id", 1) + 1
     positions = weights["position_embeddings.weight"][first : first + WINDOW].float().clone()
-    if (types := weights.get("token_type_embeddings.weight")) is not None:
-        positions += types[0]
-    norm = {f"norm.{name}": x for name, x in under("LayerNorm", weights).items()}
-    return {"words": weights["word_embeddings.weight"], "positions": positions} | norm
+    token_type = weights.get("token_type_embeddings.weight", torch.zeros_like(positions))[0].float().clone()
+    ours = {"words": weights["word_embeddings.weight"], "positions": positions, "token_type": token_type}
+    return ours | prefixed("norm", under("LayerNorm", weights))
 
 
 def layer_weights(weights: Weights, config: Mapping[str, Any]) -> dict[str, Tensor]:

@@ -55,17 +55,19 @@ class Norm(nn.Module):
 
 
 class Embeddings(nn.Module):
-    """Token `i` has the vector `words[i] * steps[i]`. `positions` include the token type's vector."""
+    """Token `i` has the vector `words[i] * steps[i]`."""
 
     words: Tensor
     steps: Tensor
     positions: Tensor
+    token_type: Tensor
 
     def __init__(self, weights: Weights, architecture: Architecture) -> None:
         super().__init__()
         self.register_buffer("words", weights["words"])
         self.register_buffer("steps", weights.get("steps", torch.ones(len(self.words))))
         self.register_buffer("positions", weights["positions"])
+        self.register_buffer("token_type", weights.get("token_type", torch.zeros(self.words.shape[1])))
         self.norm = Norm(**under("norm", weights), epsilon=architecture.epsilon).requires_grad_(False)
 
     def round(self) -> None:
@@ -80,7 +82,7 @@ class Embeddings(nn.Module):
 
     def forward(self, ids: Tensor, places: Tensor) -> Tensor:
         """[tokens] and each token's place in its sequence to [tokens, width]."""
-        return self.norm(self.look_up(ids).add_(self.positions.index_select(0, places)))
+        return self.norm(self.look_up(ids).add_(self.token_type).add_(self.positions.index_select(0, places)))
 
 
 class Layer(nn.Module):

@@ -191,4 +191,5 @@ def _through(layers: Iterable[nn.Module], states: Tensor, runs: Runs) -> Tensor:
 
 def _means(rows: Tensor, starts: Tensor) -> Tensor:
     """The mean of each stretch of rows. Unlike `index_add`, this adds in a fixed order on CUDA too."""
-    return nn.functional.embedding_bag(torch.arange(len(rows), device=rows.device), rows, starts)
+    sums = nn.functional.embedding_bag(torch.arange(len(rows), device=rows.device), rows, starts, mode="sum")
+    return sums / starts.diff(append=starts.new_tensor([len(rows)])).clamp(min=1)[:, None]
