@@ -2,30 +2,48 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Any
 
 from nre.data.rule_files import read_rules
 from nre.data.source import StrPath
 from nre.data.texts import MAX_TEXT_LENGTH
+from nre.data.workbooks import check_sheet_names
 from nre.errors import NreError
-from nre.parser.rules import Rule, make_rules
+from nre.parser.rules import Rule, RuleOptions, make_rules
 
 Rules = StrPath | Iterable[Rule] | Iterable[tuple[str, str]]
+RULE_OPTIONS = tuple(field.name for field in fields(RuleOptions))
 
 
-def as_rules(rules: Rules) -> list[Rule]:
+def as_rules(
+    rules: Rules, remembered: RuleOptions | None = None, *, encoding: str | None = None, **changes: Any
+) -> list[Rule]:
+    """A file or pairs are read with the `remembered` options and the `changes` to them."""
+    options = replace(remembered or RuleOptions(), **changes)
     if isinstance(rules, str | os.PathLike):
-        return read_rules(rules)
+        if changes.get("sheet"):
+            check_sheet_names(options.sheet, [rules])
+        return read_rules(rules, encoding, options)
     parsed = list(rules)
     if not parsed:
         raise NreError("There are no rules.")
     if all(isinstance(rule, Rule) for rule in parsed):
-        return [rule for rule in parsed if isinstance(rule, Rule)]
+        read = [rule for rule in parsed if isinstance(rule, Rule)]
+        if replace(read[0].options, **changes) != read[0].options:
+            raise NreError(f"These rules are read already. Give {', '.join(changes)} to `read_rules`.")
+        return read
     rows = []
     for line, pair in enumerate(parsed, 1):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise NreError(f"Rule {line} is {pair!r}, not a pair of label and rule.")
         rows.append((line, str(pair[0]), pair[1], ()))
-    return make_rules(rows, "rules")
+    return make_rules(rows, "rules", options)
+
+
+def given_labels(rules: Iterable[Rule]) -> list[str]:
+    """Without those that are only barred."""
+    return list(dict.fromkeys(rule.label for rule in rules if rule.role == "gives"))
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

@@ -59,6 +59,17 @@ def cell_text(value: object) -> str:
     return to_json(value).decode() if isinstance(value, list | dict | bool) else str(value)
 
 
+def flat(row: Row) -> Row:
+    """The row with the fields of its objects under dotted names, such as `meta.accusation`."""
+    fields = {}
+    for name, value in row.items():
+        if isinstance(value, dict):
+            fields.update({f"{name}.{inner}": item for inner, item in flat(value).items()})
+        else:
+            fields[name] = value
+    return fields
+
+
 def guard_formula(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running a CSV cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell

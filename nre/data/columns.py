@@ -1,5 +1,6 @@
 """Finding the header row, and the columns that hold the text and the labels."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
@@ -8,6 +9,10 @@ from typing import Any
 
 from nre.data.grids import Line
 from nre.errors import NreError
+
+log = logging.getLogger(__name__)
+
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]\S*")
 
 
 def fold(name: str) -> str:
@@ -52,7 +57,8 @@ class Role:
             return found[0]
         if found:
             raise NreError(
-                f"{origin}: the {self.noun} could be in {_listed(found, ' or ')}. Choose with {self.option}."
+                f"{origin}: the {self.noun} could be in {_listed(found, ' or ')}. Choose with {self.option}"
+                + (", repeated to join several." if self is TEXT else ".")
             )
         problem = f"there is no column {chosen!r}" if chosen else f"no column is clearly the {self.noun}"
         raise NreError(
@@ -71,26 +77,57 @@ TEXT = Role(
     _names(
         "text texts content fact sentence body 文本 内容 案情 正文 句子 事实 简要案情 文本内容 案情描述 內容"
     ),
-    _names("message sms question description comment review document tweet narrative 描述 评论 短信 问题"),
+    _names(
+        "message sms question description comment review document tweet narrative complaint feedback "
+        "utterance 描述 评论 短信 问题"
+    ),
 )
 LABEL = Role(
     "labels",
     "--label-column",
     _names("label labels inputlabels gold truelabel metaaccusation accusation 标签 標籤 罪名"),
-    _names("category categories class relation tag tags target 类别 分类 案由 案件类别"),
+    _names("category categories class relation predicate tag tags target 类别 分类 案由 案件类别 关系"),
 )
+ENTITY = Role("entity", "--entity-columns", frozenset(), frozenset())
 IDENTIFIERS = _names("id index idx 编号 序号 案号 案件编号")
+# These stand beside a text more often than they are one.
+HEADINGS = _names("title subject headline summary abstract 标题 標題 主题 摘要")
 TITLE_ROWS = 5
 
 
-def text_candidates(first_row: Mapping[str, Any], chosen: str | None) -> list[str]:
-    """The columns with a text's name or, failing that, the only one with words beside IDs and labels."""
-    found = TEXT.candidates(list(first_row), chosen)
-    if found or chosen is not None:
-        return found
-    others = [name for name in first_row if fold(name) not in IDENTIFIERS | LABEL.usual | LABEL.possible]
-    has_words = len(others) == 1 and any(map(str.isalpha, str(first_row[others[0]])))
-    return others if has_words or len(first_row) == 1 else []
+def text_column(sample: Sequence[Mapping[str, Any]], origin: str, apart: Collection[str] = ()) -> str:
+    """The column with a text's name or, failing that, the only one with words beside IDs and labels.
+
+    A second likely column is never passed over in silence. The columns `apart` have another use.
+    """
+    columns = [name for name in sample[0] if name not in apart]
+    known = IDENTIFIERS | LABEL.usual | LABEL.possible
+    others = [name for name in columns if fold(name) not in known]
+    words = {name: _usual_words(sample, name) for name in others}
+    found = TEXT.candidates(columns)
+    if not found and (len(columns) == 1 or (len(others) == 1 and words[others[0]])):
+        found = others or columns
+    column = TEXT.only(found, columns, None, origin)
+    rest = [name for name in others if name != column and words[name]]
+    named = [name for name in rest if TEXT.candidates([name]) or fold(name) in HEADINGS]
+    longer = [name for name in rest if words[name] > max(words.get(column, 0), 2)]
+    rivals = list(dict.fromkeys(named + longer))
+    if rivals and (fold(column) not in TEXT.usual or (named and fold(column) not in ("text", "文本"))):
+        TEXT.only([name for name in columns if name == column or name in rivals], columns, None, origin)
+    if rivals:
+        log.warning(
+            "%s: the text is read from %r, without %s. Choose with --text-column, repeated to join several.",
+            origin,
+            column,
+            _listed(rivals, " and "),
+        )
+    return column
+
+
+def _usual_words(sample: Sequence[Mapping[str, Any]], name: str) -> int:
+    """The median number of words in a column, where two Chinese characters make one."""
+    cells = (cell if type(cell := row.get(name)) is str else "" for row in sample)
+    return sorted(len(_WORD.findall(cell[:1000])) for cell in cells)[len(sample) // 2]
 
 
 def find_header(head: Sequence[Line], names: Collection[str], alone: Collection[str] = ()) -> int | None:
@@ -112,7 +149,7 @@ def _follows_blank_row(head: Sequence[Line], index: int) -> bool:
     return head[index][0] > line + 1 + "".join(cells).count("\n")
 
 
-def unique_names(header: Sequence[str]) -> list[str]:
+def unique_names(header: Sequence[str]) -> tuple[str, ...]:
     """A column without a name goes by its number, and a repeated name gets that number added."""
     names: list[str] = []
     for number, cell in enumerate(header, 1):
@@ -120,4 +157,4 @@ def unique_names(header: Sequence[str]) -> list[str]:
         while name in names:
             name = f"{name} ({number})"
         names.append(name)
-    return names
+    return tuple(names)

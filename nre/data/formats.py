@@ -2,48 +2,50 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from nre.data import tables
 from nre.data.cells import JSON_DECODER, Row
+from nre.data.columns import TEXT
 from nre.data.source import Source
+from nre.data.tables import Rows, Table
+from nre.data.workbooks import is_workbook
 from nre.errors import NreError
-
-Rows = Iterator[tuple[int, Row]]
 
 _SEMEVAL_SENTENCE = re.compile(r'(\d+)\t"(.*<e1>.*)"\s*')
 _JSON_START = re.compile(r'\{\s*("[^"]*"\s*:|$)|\[\s*(\{\s*"|\{\s*$|"[^"]*"\s*,)')
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
-def read_rows(source: Source, text_column: str | None) -> Rows:
-    binary = source.binary_format()
-    if binary:
-        return tables.workbook_rows(source, text_column) if binary == ".xlsx" else _parquet_rows(source)
+def read_tables(source: Source, text_columns: Sequence[str], sheets: Sequence[str]) -> Iterable[Table]:
+    if is_workbook(source):
+        return tables.workbook_tables(source, text_columns, sheets)
+    rows = _parquet_rows(source) if source.binary_format() else _text_rows(source, text_columns)
+    return [tables.csv_table(source, text_columns) if rows is None else Table(source.name, rows)]
+
+
+def _text_rows(source: Source, text_columns: Sequence[str]) -> Rows | None:
+    """None for CSV."""
     if source.suffix in (".csv", ".tsv"):
-        return tables.csv_rows(source, text_column)
+        return None
     first_lines = list(islice(filter(None, map(str.strip, source.lines())), 2))
     if source.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match("".join(first_lines)):
-        return (
-            _json_lines(source)
-            if not first_lines or _is_record(first_lines, source)
-            else _json_document(source)
-        )
+        is_lines = not first_lines or _is_record(first_lines, source)
+        return _json_lines(source) if is_lines else _json_document(source)
     if first_lines and _SEMEVAL_SENTENCE.fullmatch(first_lines[0]):
         return _semeval_rows(source)
-    if tables.starts_with_header(source, text_column):
-        return tables.csv_rows(source, text_column)
-    return _plain_lines(source)
+    return None if tables.starts_with_header(source, text_columns) else _plain_lines(source)
 
 
 def _plain_lines(source: Source) -> Rows:
     """One text a line. A blank line is an empty text, except at the end of the file."""
     waiting = []
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(source.lines(follow=True), 1):
         waiting.append((number, {"text": line.rstrip("\r\n")}))
-        if not line.isspace():
+        if not line.isspace() or source.is_paused:
             yield from waiting
             waiting.clear()
 
@@ -53,7 +55,7 @@ def _is_record(first_lines: list[str], source: Source) -> bool:
     first = first_lines[0]
     if first.startswith("[") or first.endswith(("{", "[", ",")):
         return False
-    return len(first_lines) > 1 or source.suffix in (".jsonl", ".ndjson")
+    return len(first_lines) > 1 or source.pipe is not None or source.suffix in (".jsonl", ".ndjson")
 
 
 def _decode(text: str, source: Source, line: int) -> Any:
@@ -83,14 +85,14 @@ def _as_row(value: Any, source: Source, number: int) -> Row:
 
 
 def _json_lines(source: Source) -> Rows:
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(source.lines(follow=True), 1):
         if line := line.strip().lstrip("\ufeff"):
             value = _decode(line, source, number)
             yield number, value if type(value) is dict else _as_row(value, source, number)
 
 
 def _json_document(source: Source) -> Rows:
-    document = _decode("".join(source.lines()), source, 1)
+    document = _decode("".join(source.lines(follow=True)), source, 1)
     if isinstance(document, dict):
         document = _records_in(document)
     for number, value in enumerate(document if isinstance(document, list) else [document], 1):
@@ -101,7 +103,8 @@ def _records_in(document: dict[str, Any]) -> list[Any]:
     """An object may wrap a list of records, hold whole columns as pandas saves them, or be one record."""
     values = list(document.values())
     wrapped = [x for x in values if isinstance(x, list) and x and all(isinstance(item, dict) for item in x)]
-    if len(wrapped) == 1 and "text" not in document:
+    is_record = any(isinstance(document[name], str) for name in TEXT.usual & document.keys())
+    if len(wrapped) == 1 and not is_record:
         return wrapped[0]
     if values and all(isinstance(x, dict) and x.keys() == values[0].keys() for x in values):
         if not all(key.isdigit() for key in values[0]):
@@ -116,7 +119,7 @@ def _semeval_rows(source: Source) -> Rows:
     """SemEval-2010 Task 8: a numbered sentence in quotes, then its relation and a comment, if any."""
     start = 0
     row: Row = {}
-    for number, line in enumerate(map(str.strip, source.lines()), 1):
+    for number, line in enumerate(map(str.strip, source.lines(follow=True)), 1):
         if sentence := _SEMEVAL_SENTENCE.fullmatch(line):
             if row:
                 yield start, row
@@ -134,10 +137,26 @@ def _parquet_rows(source: Source) -> Rows:
     import pyarrow
     import pyarrow.parquet
 
+    def with_times_as_text(kind: Any) -> Any:
+        if pyarrow.types.is_struct(kind):
+            return pyarrow.struct([field.with_type(with_times_as_text(field.type)) for field in kind])
+        if pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind):
+            return pyarrow.large_list(with_times_as_text(kind.value_type))
+        return pyarrow.string() if pyarrow.types.is_temporal(kind) else kind
+
+    def values(column: Any) -> list[Any]:
+        # Python's times have no nanoseconds, and end in the year 9999.
+        if "[ns" not in str(column.type):
+            with suppress(ValueError, OverflowError):
+                return column.to_pylist()
+        return column.cast(with_times_as_text(column.type)).to_pylist()
+
     try:
-        batches = pyarrow.parquet.ParquetFile(
-            source.file, buffer_size=1 << 20, pre_buffer=False
-        ).iter_batches(2048)
-        yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+        file = pyarrow.parquet.ParquetFile(source.file, buffer_size=1 << 20, pre_buffer=False)
+        names = file.schema_arrow.names
+        cells = (
+            row for batch in file.iter_batches(2048) for row in zip(*map(values, batch.columns), strict=True)
+        )
+        yield from enumerate((dict(zip(names, row, strict=True)) for row in cells), 1)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise NreError(f"{source.name} is damaged or not a Parquet file ({error}).") from None

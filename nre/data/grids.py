@@ -1,12 +1,9 @@
-"""CSV files and workbooks as numbered rows of text cells. Empty rows are left out."""
+"""CSV files as numbered rows of text cells. Empty rows are left out."""
 
 import csv
-import datetime
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
 
 from nre.data.source import Source
 from nre.errors import NreError
@@ -22,10 +19,16 @@ csv.field_size_limit(2**31 - 1)
 
 
 def csv_lines(
-    source: Source, delimiter: str, *, quoted: bool = True, spaced: bool = False, strict: bool = True
+    source: Source,
+    delimiter: str,
+    *,
+    quoted: bool = True,
+    spaced: bool = False,
+    strict: bool = True,
+    follow: bool = False,
 ) -> Iterator[Line]:
     reader = csv.reader(
-        source.lines(),
+        source.lines(follow=follow),
         delimiter=delimiter,
         strict=strict,
         skipinitialspace=spaced,
@@ -76,62 +79,10 @@ def is_spaced(header: list[str]) -> bool:
 
 
 def workbook_lines(source: Source, has_header: Callable[[list[Line]], bool]) -> Iterator[Line]:
-    """The rows of the one visible sheet that has data or, among several, the expected header."""
-    try:
-        sheets = [sheet for sheet in _workbook(source).worksheets if sheet.sheet_state == "visible"]
-        heads = {sheet: list(islice(_sheet_lines(source, sheet), HEAD_ROWS)) for sheet in sheets}
-        filled = [sheet for sheet in sheets if heads[sheet]]
-        chosen = [sheet for sheet in filled if has_header(heads[sheet])] or filled
-        if len(chosen) > 1:
-            raise NreError(
-                f"{source.name} has several sheets with data ({', '.join(sheet.title for sheet in chosen)}). "
-                "Hide the others, or save the one you mean as its own file."
-            )
-        for sheet in chosen:
-            yield from _sheet_lines(source, sheet)
-    except NreError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever zipfile, zlib and the XML parser raise.
-        raise NreError(f"{source.name} is damaged or not an .xlsx workbook ({error}).") from None
+    from nre.data.workbooks import read_sheets
 
-
-def _workbook(source: Source, *, results: bool = False) -> Any:
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(source.file, read_only=True, data_only=results)
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Some programs record too small a size.
-    return book
-
-
-def _sheet_lines(source: Source, sheet: Any) -> Iterator[Line]:
-    results = None
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if any(cell.data_type == "f" for cell in row):
-            results = results or enumerate(_workbook(source, results=True)[sheet.title].iter_rows(), 1)
-            computed = next(cells for at, cells in results if at == number)
-            # A "formula" that was never computed is a text that starts with `=`.
-            row = [
-                typed if shown.value is None and shown.data_type == "n" else shown
-                for typed, shown in zip(row, computed, strict=True)
-            ]
-        cells = [_shown(cell) for cell in row]
-        if "".join(cells).strip():
-            yield number, cells
-
-
-def _shown(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
-    value = cell.value
-    if isinstance(value, str):
-        return unescape(value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float) and value == int(value):
-        digits = cell.number_format if set(cell.number_format) == {"0"} else ""
-        return str(int(value)).zfill(len(digits))
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    filled = [lines for sheet in read_sheets(source) if not sheet.hidden and (lines := list(sheet.lines()))]
+    chosen = [lines for lines in filled if has_header(lines[:HEAD_ROWS])] or filled
+    if len(chosen) > 1:
+        raise NreError(f"{source.name} has several sheets with data. Hide the others.")
+    return iter(chosen[0] if chosen else [])

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -12,9 +13,11 @@ from typing import IO, Any
 from nre.data import sheets
 from nre.data.cells import to_json
 from nre.data.source import STANDARD_STREAM, StrPath
+from nre.data.terminal import printable_json
 from nre.errors import NreError
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_OPEN_FILES = "/proc/self/fd"
 
 
 def is_sheet(path: StrPath | None) -> bool:
@@ -72,12 +75,8 @@ def atomic_file(path: StrPath | None, *, inputs: Iterable[StrPath | None] = ()) 
     partial = hidden_sibling(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
+        with _named_when_whole(partial, target) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
         advice = " If it is open in Excel, close it." if isinstance(error, PermissionError) else ""
@@ -89,15 +88,60 @@ def atomic_file(path: StrPath | None, *, inputs: Iterable[StrPath | None] = ()) 
             partial.unlink()
 
 
+@contextmanager
+def _named_when_whole(name: Path, like: Path) -> Iterator[IO[bytes]]:
+    """A file that no kill can leave behind. It gets its `name` at the end, and the permissions of `like`."""
+    mode = stat.S_IMODE(like.stat().st_mode) if like.exists() else None
+    try:
+        os.stat(_OPEN_FILES)
+        descriptor = os.open(name.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except (AttributeError, OSError):  # Only Linux can name an open file, and not on every disk.
+        with tempfile.TemporaryFile(dir=name.parent) as file:
+            yield file
+            file.seek(0)
+            with name.open("xb") as copy:
+                mode = mode or stat.S_IMODE(name.stat().st_mode)
+                name.chmod(0o600)
+                shutil.copyfileobj(file, copy)
+                _sync(copy)
+            name.chmod(mode)
+        return
+    with open(descriptor, "wb") as file:
+        yield file
+        _sync(file)
+        if mode is not None:
+            os.fchmod(descriptor, mode)
+        # Python follows the link only when it is given a descriptor, which an absolute path then ignores.
+        os.link(f"{_OPEN_FILES}/{descriptor}", name, src_dir_fd=descriptor)
+
+
+def _sync(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
 def write_rows(
-    path: StrPath | None, rows: Iterable[Mapping[str, Any]], *, inputs: Iterable[StrPath | None] = ()
+    path: StrPath | None,
+    rows: Iterable[Mapping[str, Any]],
+    *,
+    inputs: Iterable[StrPath | None] = (),
+    choices: Mapping[str, Sequence[str]] | None = None,
+    wrap: Collection[str] = (),
 ) -> None:
-    """Write CSV, TSV, XLSX or JSON if the extension says so, and JSON Lines otherwise."""
-    write_json_lines(path, (to_json(dict(row)) + b"\n" for row in rows), inputs=inputs)
+    """Write CSV, TSV, XLSX or JSON if the extension says so, and JSON Lines otherwise.
+
+    In a workbook, a column with `choices` has them as a drop-down list, and one in `wrap` is wide.
+    """
+    chunks = (to_json(dict(row)) + b"\n" for row in rows)
+    write_json_lines(path, chunks, inputs=inputs, look=sheets.Look(choices or {}, wrap))
 
 
 def write_json_lines(
-    path: StrPath | None, chunks: Iterable[bytes], *, inputs: Iterable[StrPath | None] = ()
+    path: StrPath | None,
+    chunks: Iterable[bytes],
+    *,
+    inputs: Iterable[StrPath | None] = (),
+    look: sheets.Look | None = None,
 ) -> None:
     """The same for rows that are already JSON; each chunk is one or more whole lines."""
     suffix = Path(path or "").suffix.lower()
@@ -108,11 +152,14 @@ def write_json_lines(
             # A sheet starts with its header, and the last row may still bring a new column.
             with tempfile.TemporaryFile() as spool:
                 spool.writelines(chunks)
-                sheets.write_sheet(spool, file, suffix)
+                sheets.write_sheet(spool, file, suffix, look or sheets.Look({}, ()))
         elif suffix == ".json":
             file.write(b"[")
             for number, chunk in enumerate(chunks):
                 file.write((b",\n" if number else b"\n") + chunk.rstrip().replace(b"\n", b",\n"))
             file.write(b"\n]\n")
         else:
-            file.writelines(chunks)
+            is_terminal = file.isatty()
+            for chunk in chunks:
+                file.write(printable_json(chunk) if is_terminal else chunk)
+                file.flush()  # Whoever wrote these rows to us may be waiting for them.

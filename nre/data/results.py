@@ -1,9 +1,10 @@
 """Input rows joined with their predictions, as JSON Lines."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import compress, count
 
 from nre.data.cells import Row, to_json_lines
+from nre.data.text_finder import COMPOSED
 from nre.data.texts import Batch
 from nre.errors import NreError
 from nre.records import Prediction
@@ -26,20 +27,29 @@ def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
     return [by_index.get(index, Prediction([], [])) for index in range(len(batch.texts))]
 
 
-def result_lines(predict: Predict, batches: Iterable[Batch], *, for_sheet: bool) -> Iterator[bytes]:
+def result_lines(
+    predict: Predict, batches: Iterable[Batch], *, for_sheet: bool, model_id: str | None = None
+) -> Generator[bytes, None, None]:
     """One chunk a batch, whose rows are used up.
 
-    A JSON record always has `text`; a sheet has the text once, under its own header.
+    A JSON record always has `text`; a sheet has it unless a column of the input holds the same.
     """
     for batch in batches:
-        adds_text = not for_sheet and batch.text_column != "text"
-        taken = {"labels", "evidence", "text"} if adds_text else {"labels", "evidence"}
+        adds_text = batch.text_column == COMPOSED if for_sheet else batch.text_column != "text"
+        taken = {"labels", "evidence", *["text"] * adds_text, *["model_id"] * bool(model_id)}
         records = [row if taken.isdisjoint(row) else _renamed(row, taken) for row in batch.rows]
         if adds_text:
             records = [{"text": text, **record} for text, record in zip(batch.texts, records, strict=True)]
-        for record, prediction in zip(records, predict_batch(predict, batch), strict=True):
-            record["labels"], record["evidence"] = prediction.labels, prediction.evidence
-        yield to_json_lines(records)
+        yield to_json_lines(with_results(records, predict_batch(predict, batch), model_id))
+
+
+def with_results(records: list[Row], predictions: Sequence[Prediction], model_id: str | None) -> list[Row]:
+    """The output records, for `to_json`: the same `records`, each with our fields added."""
+    for record, prediction in zip(records, predictions, strict=True):
+        record["labels"], record["evidence"] = prediction.labels, prediction.evidence
+        if model_id:
+            record["model_id"] = model_id
+    return records
 
 
 def _renamed(row: Row, taken: set[str]) -> Row:

@@ -1,53 +1,113 @@
 """JSON Lines as a CSV file or a workbook, in which every cell is text."""
 
 import csv
+import html
 import io
-from collections.abc import Iterable, Iterator
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
 from nre.data.cells import JSON_DECODER, cell_text, escape_xml, guard_formula, split_long_cells
+from nre.data.labels import NO_LABEL
 from nre.errors import NreError
 
 XLSX_ROW_LIMIT = 1_048_575
+XLSX_COLUMN_LIMIT = 16_384
+CHOICES_SHEET = "nre choices"
+_FIRST_SHEET = "xl/worksheets/sheet1.xml"
 
 
-def write_sheet(json_lines: IO[bytes], file: IO[bytes], suffix: str) -> None:
+@dataclass(frozen=True)
+class Look:
+    """The columns of a workbook that have a drop-down list of `choices`, and those that `wrap`."""
+
+    choices: Mapping[str, Sequence[str]]
+    wrap: Collection[str]
+
+
+def write_sheet(json_lines: IO[bytes], file: IO[bytes], suffix: str, look: Look) -> None:
     def rows() -> Iterator[dict[str, str]]:
         json_lines.seek(0)
-        for number, line in enumerate(json_lines, 1):
+        for line in json_lines:
             row = JSON_DECODER.decode(line.decode())
             if isinstance(row.get("labels"), list):
-                row["labels"] = "; ".join(map(cell_text, row["labels"]))
+                # A blank cell would be read back as "not labelled yet".
+                row["labels"] = "; ".join(map(cell_text, row["labels"])) or NO_LABEL
             cells = {name: cell_text(value) for name, value in row.items()}
-            if suffix == ".xlsx" and number > XLSX_ROW_LIMIT:
-                raise NreError(f"A workbook holds {XLSX_ROW_LIMIT:,} rows at most. Write .csv or .jsonl.")
             yield split_long_cells(cells) if suffix == ".xlsx" else cells
 
-    columns = list(dict.fromkeys(chain.from_iterable(rows()))) or ["text", "labels"]
+    names: dict[str, str] = {}
+    count = 0
+    for row in rows():
+        names.update(row)
+        count += 1
+    columns = list(names) or ["text", "labels"]
     grid = chain([columns], ([row.get(name, "") for name in columns] for row in rows()))
-    if suffix == ".xlsx":
-        _write_workbook(grid, file)
-    else:
+    if suffix != ".xlsx":
         # Excel needs the byte-order mark to read UTF-8.
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")
         writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
         writer.writerows(map(guard_formula, cells) for cells in grid)
         text.detach()
+    elif count > XLSX_ROW_LIMIT or len(columns) > XLSX_COLUMN_LIMIT:
+        raise NreError(
+            f"A workbook holds {XLSX_ROW_LIMIT:,} rows at most, and {XLSX_COLUMN_LIMIT:,} columns. "
+            "Write .csv or .jsonl."
+        )
+    else:
+        # Markup, and above all escapes, can make the sheet several times as large as the JSON.
+        is_huge = 8 * json_lines.tell() + 80 * count * len(columns) > zipfile.ZIP64_LIMIT
+        _fill(_empty_workbook(columns, count, look), grid, file, is_huge)
 
 
-def _write_workbook(grid: Iterable[list[str]], file: IO[bytes]) -> None:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
+def _empty_workbook(columns: list[str], rows: int, look: Look) -> io.BytesIO:
+    """Everything but the cells. Its first and last row are blank cells, which give the size and styles."""
+    import xlsxwriter
 
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-    sheet.freeze_panes = "A2"
-    for values in grid:
-        cells = [WriteOnlyCell(sheet, escape_xml(value) or None) for value in values]
-        for cell in cells:
-            if cell.value is not None:
-                cell.data_type = "s"
-            cell.number_format = "@"
-        sheet.append(cells)
-    book.save(file)
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet, lists = book.add_worksheet(), book.add_worksheet(CHOICES_SHEET) if look.choices else None
+        sheet.freeze_panes(1, 0)
+        for at, name in enumerate(columns):
+            style = book.add_format({"num_format": "@", "valign": "top", "text_wrap": name in look.wrap})
+            sheet.set_column(at, at, 80 if name in look.wrap else 20, style)
+            for row in (0, rows):
+                sheet.write_blank(row, at, None, style)
+            if lists and (choices := look.choices.get(name)):
+                lists.hide()
+                for row, choice in enumerate(choices):
+                    lists.write_string(row, at, choice)
+                cells = xlsxwriter.utility.xl_range_abs(0, at, len(choices) - 1, at)
+                # Several labels in a cell are none of the choices, and must stay allowed.
+                rule = {"validate": "list", "source": f"='{CHOICES_SHEET}'!{cells}", "show_error": False}
+                sheet.data_validation(1, at, XLSX_ROW_LIMIT, at, rule)
+    return file
+
+
+def _fill(empty: IO[bytes], grid: Iterable[list[str]], file: IO[bytes], is_huge: bool) -> None:
+    """Stream the cells into the workbook. The libraries would keep them in memory or in named files."""
+    with (
+        zipfile.ZipFile(empty) as parts,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+    ):
+        for name in parts.namelist():
+            if name != _FIRST_SHEET:
+                book.writestr(name, parts.read(name))
+        before, blanks, after = re.split("</?sheetData>", parts.read(_FIRST_SHEET).decode())
+        styles = dict(re.findall(r'<c r="([A-Z]+)1" s="(\d+)"', blanks))
+        with io.TextIOWrapper(
+            book.open(_FIRST_SHEET, "w", force_zip64=is_huge), "utf-8", newline=""
+        ) as sheet:
+            sheet.write(f"{before}<sheetData>")
+            for number, values in enumerate(grid, 1):
+                cells = "".join(
+                    f'<c r="{letters}{number}" s="{style}" t="inlineStr"><is><t xml:space="preserve">'
+                    f"{html.escape(escape_xml(value), quote=False)}</t></is></c>"
+                    for (letters, style), value in zip(styles.items(), values, strict=True)
+                    if value
+                )
+                sheet.write(f'<row r="{number}">{cells}</row>')
+            sheet.write(f"</sheetData>{after}")

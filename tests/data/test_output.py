@@ -4,6 +4,7 @@ import errno
 import os
 import random
 import stat
+import tempfile
 
 import openpyxl
 import pytest
@@ -27,6 +28,8 @@ AWKWARD = [
     "\x00\x1b",
     "_x0041_",
     " a ",
+    "<r>&amp;</r>",
+    "_x0041_x0042_",
 ]
 
 
@@ -101,7 +104,51 @@ def test_an_input_is_never_replaced(tmp_path):
     assert given.read_text() == "text\n"
 
 
-def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
+def test_no_label_and_not_labelled_stay_apart_in_a_sheet(tmp_path):
+    for name in ("out.csv", "out.xlsx"):
+        rows = [{"text": text, "labels": labels} for text, labels in [("a", ["x"]), ("b", []), ("c", None)]]
+        write_rows(tmp_path / name, rows)
+        assert [(x.text, x.labels) for x in read_labelled(tmp_path / name, ["x"])] == [
+            ("a", ("x",)),
+            ("b", ()),
+        ]
+
+
+def test_a_drop_down_list_and_a_wrapped_column(tmp_path, caplog):
+    path = tmp_path / "out.xlsx"
+    write_rows(path, [{"text": "a", "labels": None}], choices={"labels": ["x, y", "=z"]}, wrap=["text"])
+    sheet, lists = openpyxl.load_workbook(path).worksheets
+    (rule,) = sheet.data_validations.dataValidation
+    assert "B2" in rule.sqref and not rule.showErrorMessage
+    assert [cell.value for (cell,) in lists[rule.formula1.partition("!")[2]]] == ["x, y", "=z"]
+    assert sheet["A2"].alignment.wrap_text and sheet.dimensions == "A1:B2"
+    assert next(read_batches(path)).rows == [{"text": "a", "labels": ""}] and not caplog.text
+
+
+@pytest.fixture(params=["can name an open file", "cannot"])
+def any_system(request, monkeypatch):
+    if request.param == "cannot":
+        monkeypatch.setattr("nre.data.output._OPEN_FILES", "no such folder")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="an open file always has a name on Windows")
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx"])
+def test_texts_are_in_no_named_file_before_the_output_is_whole(tmp_path, monkeypatch, any_system, suffix):
+    seen = []
+
+    def look(value):
+        seen.append(list(tmp_path.iterdir()))
+        return value
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(sheets, "escape_xml", look)
+    write_rows(tmp_path / f"out{suffix}", map(look, [{"text": "a"}] * 3))
+    assert seen and not any(seen)
+    (tmp_path / "usual").touch()
+    assert (tmp_path / f"out{suffix}").stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
+def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path, any_system):
     target, link = tmp_path / "out", tmp_path / "link"
     target.touch(mode=0o600)
     link.symlink_to(target)

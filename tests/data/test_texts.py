@@ -1,6 +1,7 @@
 import codecs
 import csv
 import datetime
+import gzip
 import io
 import json
 import sys
@@ -70,12 +71,14 @@ SAME_TABLE = {
     "title.csv": as_csv([["2024年案件", ""], [], ["编号", "案情"], *ROWS[:2], ["", ""], *ROWS[2:], []]),
     "exported.csv": as_csv([["Exported", "today"], [], ["序号", "内容"], *ROWS]),
     "longer-name.csv": as_csv([["案件汇总", ""], ["时间", "案件内容（必填）"], *ROWS]),
-    "only-words.csv": as_csv([["id", "complaint"], *ROWS]),
+    "only-words.csv": as_csv([["id", "gripe"], *ROWS]),
     "one-column.csv": as_csv([["text"], *([text] for text in TEXTS)]),
     "one-column-title.csv": as_csv([["Cases"], ["内容"], *([text] for text in TEXTS)]),
     "one-column-no-header.csv": as_csv([text] for text in TEXTS),
     "book.XLSX": as_xlsx([["案件"], [], [None, "编号", "内容"], *([None, *row] for row in ROWS)]),
-    "notes-first.xlsx": as_xlsx([["Read me"]], TABLE),
+    "table.csv.gz": gzip.compress(as_csv(TABLE).encode()),
+    "lines.jsonl.gz": gzip.compress(JSON_LINES.encode()),
+    "export.xls": as_csv(TABLE, delimiter="\t"),
     "book-named-csv.csv": as_xlsx(TABLE),
     "table.parquet": as_parquet(id=list(range(5)), text=[text or None for text in TEXTS]),
     "lines.jsonl": JSON_LINES.replace("}\n", "}\r\n\r\n"),
@@ -95,7 +98,8 @@ def test_each_way_of_saving_gives_the_same_texts(save, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["commas.csv", "title.csv", "lines.jsonl", "array.json", "book.XLSX", "table.parquet"]
+    "name",
+    ["commas.csv", "title.csv", "lines.jsonl", "array.json", "book.XLSX", "table.parquet", "table.csv.gz"],
 )
 def test_standard_input_is_read_by_its_content(monkeypatch, name):
     content = SAME_TABLE[name]
@@ -110,10 +114,27 @@ def test_encodings(save, name, encoding):
     assert read_texts(save(name, SAME_TABLE[name].encode(encoding))) == TEXTS
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("盗窃手机", "gbk"), ("It’s a naïve café", "cp1252")])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("盗窃手机", "gbk"),
+        ("It’s a naïve café", "cp1252"),
+        ("請問如何申請退款？", "big5"),
+        ("①商品が届きません。注文番号を教えて", "cp932"),
+        ("배송이 늦어요", "cp949"),
+        ("Где мой заказ?", "cp1251"),
+    ],
+)
 def test_one_telling_line_after_much_ascii(save, text, encoding):
     path = save("late.txt", ("plain words\n" * 30_000 + text).encode(encoding))
     assert read_texts(path)[-1] == text
+
+
+def test_an_encoding_that_is_a_guess_is_said_to_be_one(save, caplog):
+    read_texts(save("sure.txt", "Где мой заказ?".encode("cp1251")))
+    assert not caplog.text
+    read_texts(save("greek.txt", "Θέλω τα χρήματά μου".encode("cp1253")))
+    assert "--encoding" in caplog.text
 
 
 def test_a_named_encoding_wins(save):
@@ -141,10 +162,28 @@ def test_quotes_in_a_plain_tsv_are_text(save, texts):
 
 
 def test_a_cell_that_is_a_header_word_does_not_hide_the_rows_above_it(save):
-    path = save("kinds.csv", "kind,complaint\nphone,first\ntext,second\n")
-    assert read_texts(path, text_column="complaint") == ["first", "second"]
+    path = save("kinds.csv", "kind,gripe\nphone,first\ntext,second\n")
+    assert read_texts(path, text_column="gripe") == ["first", "second"]
     with pytest.raises(NreError, match="--text-column"):
         read_texts(path)
+
+
+def test_several_text_columns_are_joined_in_the_order_given(save):
+    path = save("t.csv", "body,id,title\nIt never came,1,Late\nBroken,2,\n")
+    assert read_texts(path, text_column=["title", "body"]) == ["Late\nIt never came", "Broken"]
+
+
+def test_a_column_called_text_wins_but_not_in_silence(save, caplog):
+    assert read_texts(save("a.csv", "text,user,day\nIt never came,Kim,2024-01-02\n")) == ["It never came"]
+    assert not caplog.text
+    assert read_texts(save("b.csv", "title,text\nLate,It never came\n")) == ["It never came"]
+    assert "without 'title'" in caplog.text
+
+
+def test_a_sheet_of_ours_is_read_by_its_text_whatever_the_options(save):
+    path = save("picked.csv", "text,labels,picked\nLate <e1>a</e1> <e2>b</e2>,x,random\n")
+    for options in [{"text_column": "story"}, {"text_column": ["a", "b"]}, {"entity_columns": ["a", "b"]}]:
+        assert read_texts(path, **options) == ["Late <e1>a</e1> <e2>b</e2>"]
 
 
 def test_columns_by_number(save):
@@ -203,7 +242,11 @@ def test_half_an_emoji_becomes_a_replacement_character(save):
         ("t.xlsx", as_xlsx(TABLE, TABLE), "several sheets"),
         ("t.xlsx", as_xlsx(TABLE)[:900], "damaged"),
         ("t.parquet", as_parquet(text=TEXTS)[:-20], "damaged"),
-        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as"),
+        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Save its table as"),
+        ("t.xls", "<html><table>", "not the .xls file"),
+        ("t.csv.gz", gzip.compress(as_csv(TABLE).encode())[:-12], "cut short"),
+        ("t.csv", "title,body\nLate,It never came\n", "'title' or 'body'.*repeated to join"),
+        ("t.csv", "Comment,Story\nclosed,I want my money back\n", "'Comment' or 'Story'"),
     ],
     ids=lambda value: str(value)[:20],
 )
