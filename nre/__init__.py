@@ -4,20 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nre.api import fit, load, match
+    from nre.api import fit, load, match, read_rules
     from nre.classifier import RuleClassifier
-    from nre.data.rule_files import read_rules
+    from nre.data.texts import read_labelled, read_texts
     from nre.errors import NreError
     from nre.model.model import Model
 
-__all__ = ["Model", "NreError", "RuleClassifier", "fit", "load", "match", "read_rules"]
+__all__ = [
+    "Model",
+    "NreError",
+    "RuleClassifier",
+    "fit",
+    "load",
+    "match",
+    "read_labelled",
+    "read_rules",
+    "read_texts",
+]
 __version__ = "0.3.0"
 
 _HOMES = {
     "Model": "model.model",
     "NreError": "errors",
     "RuleClassifier": "classifier",
-    "read_rules": "data.rule_files",
+    "read_labelled": "data.texts",
+    "read_texts": "data.texts",
 }
 
 

@@ -5,21 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from nre.data.arguments import Rules, as_rules, as_texts
+from nre.data.arguments import RULE_OPTIONS, Rules, as_rules, as_texts, given_labels
 from nre.data.labels import normalise_labels
 from nre.data.source import StrPath
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
+from nre.parser.rules import Rule
 from nre.records import LabelledText, Prediction
-from nre.training.options import FitOptions
 
 if TYPE_CHECKING:
     from nre.model.model import Model
 
 
-def match(rules: Rules, texts: Iterable[str], *, single_label: bool = False) -> list[Prediction]:
-    """What Python's `re` says. `rules` is a rule file, or pairs of label and `positive@@negative`."""
-    return Matcher(as_rules(rules)).predict(as_texts(texts), single_label=single_label)
+def read_rules(path: StrPath, encoding: str | None = None, **rule_options: Any) -> list[Rule]:
+    """The parsed rules of a file or folder.
+
+    The `rule_options` are `ignore_case`, `whole_words`, `literal`, `first_match`, `dialect` and `sheet`.
+    """
+    return as_rules(path, encoding=encoding, **rule_options)
+
+
+def match(
+    rules: Rules, texts: Iterable[str], *, single_label: bool = False, **rule_options: Any
+) -> list[Prediction]:
+    """What the regexes say. `rules` is a rule file, or pairs of label and `positive@@negative`."""
+    return Matcher(as_rules(rules, **rule_options)).predict(as_texts(texts), single_label=single_label)
 
 
 def fit(
@@ -30,16 +40,18 @@ def fit(
     progress: bool = False,
     **options: Any,
 ) -> Model:
-    """Train a model. `options` are those of `nre fit`, such as `precision=0.9` or `single_label=True`.
+    """Train a model. `options` are those of `nre fit`, such as `precision=0.9` or `ignore_case=True`.
 
     `labels` has one entry a text: a label, a list of labels, `[]` for none, or None if it is not known.
     """
+    from nre.training.options import FitOptions
     from nre.training.pipeline import fit_model
 
-    parsed, texts = as_rules(rules), as_texts(texts)
-    known = (
-        [None] * len(texts) if labels is None else normalise_labels(labels, [rule.label for rule in parsed])
-    )
+    # A search over a numpy grid gives numpy's booleans and numbers, which JSON cannot save.
+    options = {name: x.item() if getattr(x, "shape", None) == () else x for name, x in options.items()}
+    parsed = as_rules(rules, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
+    texts, names = as_texts(texts), given_labels(parsed)
+    known = [None] * len(texts) if labels is None else normalise_labels(labels, names)
     if len(known) != len(texts):
         raise NreError(
             f"There are {len(texts)} texts and {len(known)} labels. Give None for an unlabelled text."

@@ -11,10 +11,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nre import api
-from nre.data.arguments import Rules, as_rules
+from nre.data.arguments import RULE_OPTIONS, Rules, as_rules, given_labels
 from nre.data.labels import NO_LABEL
 from nre.data.targets import UNKNOWN, Targets, text_column
 from nre.errors import NreError
+
+TIE_BREAK = 1e-9
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -39,11 +41,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         seed: int = 0,
         device: str | None = None,
+        ignore_case: bool = False,
+        whole_words: bool = False,
+        literal: bool = False,
+        first_match: bool = False,
+        dialect: str = "python",
+        sheet: str | Sequence[str] | None = None,
     ) -> None:
         self.rules, self.precision, self.single_label = rules, precision, single_label
         self.label_names, self.no_label = label_names, no_label
         self.fast, self.student, self.neural, self.encoder = fast, student, neural, encoder
         self.seed, self.device = seed, device
+        self.ignore_case, self.whole_words, self.literal = ignore_case, whole_words, literal
+        self.first_match, self.dialect, self.sheet = first_match, dialect, sheet
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -53,10 +63,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> RuleClassifier:
         """`y` has a class, a list of labels or an indicator row for each text; None or -1 where unknown."""
-        rules, texts = as_rules(self.rules), text_column(X)
-        labels = list(dict.fromkeys(rule.label for rule in rules))
+        changes = {
+            name: value for name in RULE_OPTIONS if (value := getattr(self, name)) and value != "python"
+        }
+        rules, texts = as_rules(self.rules, **changes), text_column(X)
+        labels = given_labels(rules)
         targets = Targets.read([None] * len(texts) if y is None else y, labels, self.label_names)
-        single_label = not targets.is_multi_label if self.single_label is None else self.single_label
+        single_label = not targets.is_multi_label if self.single_label is None else bool(self.single_label)
         if single_label and targets.is_multi_label:
             raise NreError("With single_label=True, y must have one class for each text.")
         classes = targets.classes(labels)
@@ -72,36 +85,55 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _set_classes(self, classes: dict[Any, str], targets: Targets, labels: list[str]) -> None:
-        """The classes that no rule names share the probability of no label, in the proportions of `y`."""
+        """Some classes share the probability of no label, in the proportions of `y`.
+
+        They are those that no rule names. Where `y` has several classes and no such one, they are all.
+        """
         others = {value: count for value, count in targets.counts.items() if classes[value] not in labels}
-        is_text = isinstance(next(iter(classes)), str)
-        usual = max(others, key=others.__getitem__, default=NO_LABEL if is_text else UNKNOWN)
-        self.no_label_ = usual if self.no_label is None else self.no_label
-        if isinstance(self.no_label_, str) != is_text:
-            raise NreError(f"no_label must have the type of the classes, and {self.no_label!r} has not.")
-        if not others and (self.no_label_ in classes or not targets.counts):
-            others = {self.no_label_: 1}
+        self.no_label_ = None
+        if others or len(targets.counts) < 2 or self.no_label is not None:
+            is_text = isinstance(next(iter(classes)), str)
+            usual = max(others, key=others.__getitem__, default=NO_LABEL if is_text else UNKNOWN)
+            self.no_label_ = usual if self.no_label is None else self.no_label
+            if isinstance(self.no_label_, str) != is_text:
+                raise NreError(f"no_label must have the type of the classes, and {self.no_label!r} has not.")
+            others = {self.no_label_: 0 if others else 1} | others
         self.classes_ = np.array(sorted({*classes, *others}))
-        self._shares = np.array([others.get(value, 0) for value in self.classes_.tolist()])
+        shares = np.array([(others or targets.counts).get(value, 0) for value in self.classes_.tolist()])
+        self._shares = shares / shares.sum()
 
     def predict(self, X: Any) -> np.ndarray:
-        """A class for each text or, with several labels, indicators [texts, classes]."""
+        """One of `classes_` for each text or, with several labels, indicators [texts, classes]."""
         check_is_fitted(self, "model_")
-        said = [prediction.labels for prediction in self.model_.predict(text_column(X))]
+        texts = text_column(X)
+        said = [prediction.labels for prediction in self.model_.predict(texts)]
         if not self.model_.single_label:
             return self._indicators(said)
-        values = np.append(self.classes_, self.no_label_)
-        return values[[self._names.index(labels[0]) if labels else -1 for labels in said]]
+        columns = np.array([self._names.index(labels[0]) if labels else -1 for labels in said], int)
+        silent = np.flatnonzero(columns < 0)
+        if self.no_label_ is None:
+            columns[silent] = self.predict_proba([texts[row] for row in silent]).argmax(1)
+        else:
+            columns[silent] = self.classes_.tolist().index(self.no_label_)
+        return self.classes_[columns]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[texts, classes]. With one label a text, each row sums to 1."""
         check_is_fitted(self, "model_")
-        scores, labels = self.model_.scores(text_column(X)), self.model_.labels
-        chances = scores @ np.array([[label == name for name in self._names] for label in labels], float)
+        texts, labels = text_column(X), self.model_.labels
+        scores = self.model_.scores(texts)
+        to_classes = np.array([[label == name for name in self._names] for label in labels], float)
+        chances = scores @ to_classes
         if not self.model_.single_label:
             return chances
-        rest = (1 - scores.sum(1, keepdims=True)).clip(0)
-        chances += rest * self._shares / max(self._shares.sum(), 1) + np.finfo(np.float32).tiny
+        if self.no_label_ is None:
+            # The scores decide however low they are, and the proportions only where there are none.
+            chances += TIE_BREAK * self._shares
+            for row, firings in enumerate(self.model_.matcher.run(texts, single_label=True)):
+                chances[row] *= 1 - to_classes[list(firings.barred)].sum(0)
+        else:
+            chances += (1 - scores.sum(1, keepdims=True)).clip(0) * self._shares
+        chances += np.finfo(np.float32).tiny
         return chances / chances.sum(1, keepdims=True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

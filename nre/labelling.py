@@ -1,39 +1,58 @@
 """What `match` and `predict` do to a file, as a value that can be sent to another process."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from __future__ import annotations
 
-from nre.data.results import Predict, result_lines
-from nre.data.rule_files import read_rules
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from nre.data.results import result_lines
 from nre.data.source import StrPath
-from nre.data.texts import read_batches
+from nre.data.texts import Reading, read_batches
+from nre.exact.matcher import Matcher
+from nre.parser.rules import Rule
+from nre.records import Prediction
+
+if TYPE_CHECKING:
+    from nre.model.drift import DriftWatch
+    from nre.model.model import Model
 
 
 @dataclass(frozen=True)
 class Job:
-    """Exact matching of the file `rules`, or the predictions of `model`, under `rules` if given."""
+    """Exact matching of `rules`, or the predictions of the folder `model`, under `rules` if there are any."""
 
-    rules: str | None = None
+    rules: Sequence[Rule] = ()
     model: str | None = None
     device: str | None = None
     single_label: bool = False
     require_rule: bool = False
-    text_column: str | None = None
-    encoding: str | None = None
+    reading: Reading = field(default_factory=Reading)
     for_sheet: bool = False
 
-    def load(self) -> Predict:
-        rules = [] if self.rules is None else read_rules(self.rules, self.encoding)
+    def load(self) -> Matcher | Model:
         if self.model is None:
-            from nre.exact.matcher import Matcher
-
-            return partial(Matcher(rules).predict, single_label=self.single_label)
+            return Matcher(self.rules)
         from nre.model.model import Model
 
         model = Model.load(self.model, device=self.device)
-        return partial((model.with_rules(rules) if rules else model).predict, require_rule=self.require_rule)
+        return model.with_rules(self.rules) if self.rules else model
 
-    def results(self, predict: Predict, texts: StrPath) -> Iterator[bytes]:
-        batches = read_batches(texts, text_column=self.text_column, encoding=self.encoding)
-        return result_lines(predict, batches, for_sheet=self.for_sheet)
+    def watch(self, labeller: Matcher | Model) -> DriftWatch | None:
+        return None if isinstance(labeller, Matcher) else labeller.watch_drift(require_rule=self.require_rule)
+
+    def results(
+        self, labeller: Matcher | Model, texts: StrPath, watch: DriftWatch | None
+    ) -> Generator[bytes, None, None]:
+        def predict(texts: list[str]) -> list[Prediction]:
+            if isinstance(labeller, Matcher):
+                return labeller.predict(texts, single_label=self.single_label)
+            predictions = labeller.predict(texts, require_rule=self.require_rule)
+            if watch:
+                watch.add(texts, predictions)
+            return predictions
+
+        model_id = None if isinstance(labeller, Matcher) else labeller.id
+        return result_lines(
+            predict, read_batches(texts, **self.reading), for_sheet=self.for_sheet, model_id=model_id
+        )

@@ -4,24 +4,29 @@ Workers read the inputs and the model, and write their parts, on a file system t
 A part appears whole or not at all, so Dask may repeat the task of a worker that died.
 """
 
+from __future__ import annotations
+
 import logging
 import os
+import secrets
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nre.data.output import atomic_file
-from nre.data.results import Predict
-from nre.data.rule_files import read_rules
 from nre.data.source import StrPath
 from nre.data.texts import input_files
 from nre.errors import NreError
 from nre.labelling import Job
+
+if TYPE_CHECKING:
+    from nre.model.drift import DriftWatch, Tally
 
 log = logging.getLogger(__name__)
 
@@ -31,23 +36,40 @@ MODEL_BYTES = 2 << 30
 CHUNK_BYTES = 1 << 20
 
 _loading = threading.Lock()
-_loaded: dict[Path, Predict] = {}
+_loaded: dict[Path, Any] = {}
 
 
-def _label_file(job: Job, file: str, part: Path) -> Path:
-    if not part.parent.is_dir():
+def _label_file(job: Job, file: str, part: Path) -> Tally | None:
+    if not os.access(part.parent, os.W_OK):
         raise NreError(
-            f"A worker cannot see {part.parent}. Write the output to a folder that all machines share."
+            f"A worker cannot reach {part.parents[2]}. Write the output to a folder that all machines share."
         )
     with _loading:
         # Each run has its own folder of parts, so a model that was fitted again is loaded again.
         if part.parent not in _loaded:
             _loaded.clear()
             _loaded[part.parent] = job.load()
-        predict = _loaded[part.parent]
+        labeller = _loaded[part.parent]
+    watch = job.watch(labeller)
     with atomic_file(part) as output:
-        output.writelines(job.results(predict, file))
-    return part
+        output.writelines(job.results(labeller, file, watch))
+    part.chmod(0o644)  # The command may run under another user, and the folder keeps the rest out.
+    return watch.tally if watch else None
+
+
+@contextmanager
+def _parts_folder(scratch: Path, *, is_shared: bool) -> Iterator[Path]:
+    """Workers may run under any user, so a shared folder is open to all who have been told its name."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        ".partial", ".nre-", scratch.resolve(), ignore_cleanup_errors=True
+    ) as outer:
+        inner = Path(outer, secrets.token_hex(16))
+        inner.mkdir()
+        if is_shared:
+            inner.chmod(0o777)
+            os.chmod(outer, 0o711)
+        yield inner
 
 
 def _ignore_interrupts() -> None:
@@ -56,13 +78,14 @@ def _ignore_interrupts() -> None:
 
 
 def local_cluster(workers: int) -> Any:
-    """Worker processes that only this machine can reach."""
+    """Worker processes on loopback. They run any code they are sent, so they demand one-time TLS keys."""
     from distributed import LocalCluster
 
     return LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
+        security=True,
         dashboard_address=None,
         # The scheduler runs a status server even without a dashboard.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
@@ -74,11 +97,12 @@ def local_cluster(workers: int) -> Any:
 @contextmanager
 def _connect(address: str, files: int, has_model: bool) -> Iterator[Any]:
     try:
+        import cryptography  # noqa: F401
         from dask.system import CPU_COUNT
         from distributed import Client
         from distributed.system import MEMORY_LIMIT
     except ImportError:
-        raise NreError("--dask needs Dask: pip install 'dask[distributed]'") from None
+        raise NreError("--dask needs Dask: pip install 'dask[distributed]' cryptography") from None
 
     with ExitStack() as stack:
         target: Any = address
@@ -101,33 +125,32 @@ def _shared_path(path: str | None) -> str | None:
     return path and os.path.abspath(path)
 
 
-def results_on_cluster(job: Job, texts: StrPath, address: str, scratch: Path) -> Iterator[bytes]:
+def results_on_cluster(
+    job: Job, texts: StrPath, address: str, scratch: Path, watch: DriftWatch | None = None
+) -> Generator[bytes, None, None]:
     """What `job.results` gives in one process. Parts wait in a hidden folder under `scratch`."""
     files = [_shared_path(str(file)) for file in input_files(texts)]
     if len(files) == 1:
         log.warning("One file is one task. Split it into a folder of files to use several workers.")
-    job = replace(job, model=_shared_path(job.model), rules=_shared_path(job.rules))
-    if job.rules is not None:
-        read_rules(job.rules, job.encoding)  # A broken rule is reported before any worker starts.
+    job = replace(job, model=_shared_path(job.model))
     with (
-        tempfile.TemporaryDirectory(
-            ".partial", ".nre-", scratch.resolve(), ignore_cleanup_errors=True
-        ) as parts,
+        _parts_folder(scratch, is_shared=address != LOCAL) as folder,
         _connect(address, len(files), job.model is not None) as client,
     ):
         from distributed import KilledWorker
 
-        futures = [
-            client.submit(_label_file, job, file, Path(parts, f"{number}.jsonl"), priority=-number)
-            for number, file in enumerate(files)
-        ]
-        for file, future in zip(files, futures, strict=True):
+        sent = client.submit(copy, job, pure=False)  # Once, and not with every file.
+        parts = [folder / f"{number}.jsonl" for number in range(len(files))]
+        futures = [client.submit(_label_file, sent, files[at], x, priority=-at) for at, x in enumerate(parts)]
+        for file, part, future in zip(files, parts, futures, strict=True):
             try:
-                part = future.result()
+                tally = future.result()
             except KilledWorker:
                 raise NreError(f"Several workers died on {file}. They may be short of memory.") from None
-            future.release()
+            if watch:
+                watch.tally += tally
             with part.open("rb") as lines:
                 while chunk := lines.readlines(CHUNK_BYTES):
                     yield b"".join(chunk)
+            future.release()
             part.unlink()

@@ -8,11 +8,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
+import nre
 from nre import NreError, RuleClassifier, api
 
 DATA = Path(__file__).parents[1] / "data"
@@ -117,11 +118,11 @@ def test_several_labels_as_cells_lists_or_indicators(fits, chinese_model):
         ("spam", None, {}, ["-", "spam"], ["spam", "-"]),
         ("spam", None, {"no_label": "ham"}, ["ham", "spam"], ["spam", "ham"]),
         ("spam", ["spam", "ham"], {}, ["ham", "spam"], ["spam", "ham"]),
-        ("spam", ["spam", None], {}, ["spam"], ["spam", "-"]),
+        ("spam", ["spam", None], {}, ["-", "spam"], ["spam", "-"]),
         ("spam", [True, False], {"label_names": ["ham", "spam"]}, [False, True], [True, False]),
         ("1", np.array([1, 0]), {}, [0, 1], [1, 0]),
         ("1", [1, -1], {}, [-1, 1], [1, -1]),
-        ("2", [2.0, np.nan], {}, [2.0], [2.0, -1.0]),
+        ("2", [2.0, np.nan], {}, [-1.0, 2.0], [2.0, -1.0]),
     ],
 )
 def test_no_label_has_the_type_of_the_classes(tiny_encoder, label, y, settings, classes, said):
@@ -130,6 +131,23 @@ def test_no_label_has_the_type_of_the_classes(tiny_encoder, label, y, settings, 
     assert repr((classifier.classes_.tolist(), classifier.predict(texts).tolist())) == repr((classes, said))
     assert np.allclose(classifier.predict_proba(texts).sum(1), 1)
     assert classifier.predict([]).shape == (0,)
+
+
+def test_where_every_class_has_rules_the_likeliest_is_given_and_never_a_barred_one(tiny_encoder):
+    rules = [("1", "prize"), ("0", "dinner"), ("!0", "click")]
+    texts, y = ["win a prize", "dinner at six", "see you", "click here", "good night"], [1, 0, 0, 1, 0]
+    classifier = RuleClassifier(rules, encoder=tiny_encoder).fit(texts, y)
+    assert classifier.classes_.tolist() == [0, 1]
+    assert classifier.predict(texts).tolist() == y
+    assert get_scorer("f1")(classifier, texts, y) == get_scorer("f1_macro")(classifier, texts, y) == 1
+
+
+@pytest.mark.xfail(reason="rule options take no effect yet")
+def test_options_may_be_numpy_values_and_reach_the_rules(tiny_encoder, tmp_path):
+    options = {"single_label": np.True_, "fast": np.False_, "seed": np.int64(1), "ignore_case": np.True_}
+    classifier = clone(RuleClassifier([("spam", "prize")], encoder=tiny_encoder, **options))
+    classifier.fit(["a PRIZE", "see you"]).model_.save(tmp_path / "model")
+    assert nre.load(tmp_path / "model").predict(["a PRIZE"])[0].labels == ["spam"]
 
 
 @pytest.mark.parametrize(

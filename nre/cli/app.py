@@ -1,8 +1,9 @@
 """Finding the subcommands, running one, and turning its failures into messages."""
 
 import argparse
+import errno
 import gc
-import io
+import logging
 import os
 import pkgutil
 import signal
@@ -12,6 +13,8 @@ from importlib import import_module
 from types import ModuleType
 
 from nre import __version__
+from nre.cli.options import check_sheets
+from nre.data.terminal import printable, use_stand_ins
 from nre.errors import NreError
 
 EXAMPLE = """example:
@@ -48,9 +51,16 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+class _Notices(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record), keep="\n\t")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A GBK console has no emoji.
+    use_stand_ins(sys.stdout)
+    use_stand_ins(sys.stderr)
+    if logging.lastResort:
+        logging.lastResort.setFormatter(_Notices())
     parser = build_parser()
     args = parser.parse_args(argv)
     if "run" not in args:
@@ -61,30 +71,44 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
         # Rows are many and short-lived, and make no cycles worth looking for so often.
         gc.set_threshold(50_000)
-        # Unwinding removes half-written files.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        # A workbook that was abandoned on a full disk fails once more when it is collected.
-        sys.unraisablehook = lambda _: None
+        _unwind_on_signals()
     try:
+        check_sheets(args)
         status = args.run(args)
         sys.stdout.flush()
         return status
     except NreError as error:
-        print(f"nre: {error}", file=sys.stderr)
+        _complain(str(error))
     except KeyboardInterrupt:
-        print("nre: interrupted.", file=sys.stderr)
+        _complain("interrupted.")
         return 130
-    except BrokenPipeError:
-        _discard_stdout()
-        return 0
     except OSError as error:
+        if _is_closed_pipe(error):
+            _discard_stdout()
+            return 0
         place = f"{error.filename}: " if error.filename else ""
-        print(f"nre: {place}{error.strerror or error}.", file=sys.stderr)
+        _complain(f"{place}{error.strerror or error}.")
         try:
             sys.stdout.flush()
         except OSError:
             _discard_stdout()
     return 2
+
+
+def _unwind_on_signals() -> None:
+    """Unwinding removes unfinished work. A signal that is ignored, as under `nohup`, stays so."""
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+
+
+def _complain(message: str) -> None:
+    print("nre:", printable(message, keep="\n\t"), file=sys.stderr)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    is_windows_form = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return is_windows_form or isinstance(error, BrokenPipeError)
 
 
 def _discard_stdout() -> None:

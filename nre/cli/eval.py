@@ -10,9 +10,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import compress
-from pathlib import Path
 
 from nre.cli import options
+from nre.cli.loading import load_model
+from nre.cli.rule_options import add_rule_options, load_rules
 from nre.errors import NreError
 
 
@@ -25,11 +26,12 @@ def configure(parser: ArgumentParser) -> None:
     options.add_single_label(parser)
     options.add_prediction(parser)
     options.add_reading(parser, labels=True)
+    add_rule_options(parser)
 
 
 def run(args: Namespace) -> int:
+    from nre.data.model_folder import is_model_folder
     from nre.data.results import Predict, predict_batch
-    from nre.data.rule_files import read_rules
     from nre.data.source import check_input
     from nre.data.texts import labelled_batches
     from nre.exact.matcher import Matcher
@@ -37,35 +39,25 @@ def run(args: Namespace) -> int:
 
     check_input(args.labelled)
     predictors: list[Predict] = []
-    if Path(args.subject).is_dir():
-        from nre.model.model import Model
-
-        model = Model.load(args.subject, device=args.device)
+    identity = {}
+    if is_model_folder(args.subject):
+        model = load_model(args, args.subject)
         if args.single_label and not model.single_label:
             raise NreError("This model gives several labels. --single-label is chosen at `nre fit`.")
-        if args.rules:
-            model = model.with_rules(read_rules(args.rules, args.encoding))
-        rules, single_label = model.rules, model.single_label
+        matcher, single_label, identity = model.matcher, model.single_label, {"model_id": model.id}
         predictors.append(partial(model.predict, require_rule=args.require_rule))
     elif args.rules:
         raise NreError(f"--rules replaces a model's rules, and {args.subject} is not a model folder.")
     else:
-        rules, single_label = read_rules(args.subject, args.encoding), args.single_label
-    predictors.insert(0, partial(Matcher(rules).predict, single_label=single_label))
+        matcher, single_label = Matcher(load_rules(args, args.subject)), args.single_label
+    predictors.insert(0, partial(matcher.predict, single_label=single_label))
 
-    labels = [rule.label for rule in rules]
-    labelled, batches = labelled_batches(
-        args.labelled,
-        labels,
-        text_column=args.text_column,
-        label_column=args.label_column,
-        encoding=args.encoding,
-    )
+    labelled, batches = labelled_batches(args.labelled, matcher.labels, **options.reading(args))
     said = [[x.labels for batch in batches for x in predict_batch(predict, batch)] for predict in predictors]
     fair = [item.random for item in labelled]
     if not all(fair):
         print(f"Left out {fair.count(False)} texts that were picked for being hard.", file=sys.stderr)
     truths = [item.labels for item in labelled if item.random]
-    comparison = compare(truths, labels, *(list(compress(own, fair)) for own in said))
-    print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison)
+    comparison = compare(truths, matcher.labels, *(list(compress(own, fair)) for own in said))
+    print(json.dumps(identity | comparison.to_dict(), indent=2) if args.json else comparison)
     return 0

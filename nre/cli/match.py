@@ -1,4 +1,4 @@
-"""Label texts exactly as Python's `re` would, with the spans that matched.
+"""Label texts exactly as the rules' own regex engine would, with the spans that matched.
 
 example:
   nre match rules.tsv texts.csv -o matched.csv
@@ -7,6 +7,7 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from nre.cli import options
+from nre.cli.rule_options import add_rule_options
 from nre.cli.streaming import label_texts
 
 
@@ -17,7 +18,8 @@ def configure(parser: ArgumentParser) -> None:
     options.add_single_label(parser)
     options.add_reading(parser)
     options.add_dask(parser)
+    add_rule_options(parser)
 
 
 def run(args: Namespace) -> int:
-    return label_texts(args, single_label=args.single_label)
+    return label_texts(args)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def add_rules(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "rules", metavar="RULES", help="rule file: label, tab, positive@@negative; or CSV, XLSX"
+        "rules", metavar="RULES", help="rule file: label, tab, positive@@negative; or a table, YAML, a folder"
     )
 
 
@@ -21,7 +21,7 @@ def add_texts(parser: ArgumentParser) -> None:
     parser.add_argument(
         "texts",
         metavar="TEXTS",
-        help="CSV, XLSX, Parquet, JSON (Lines), one text a line, a folder, or - for stdin",
+        help="CSV, a workbook, Parquet, JSON (Lines), one text a line, a folder, or - for stdin",
     )
 
 
@@ -37,6 +37,15 @@ def add_sheet(parser: ArgumentParser) -> None:
         )
 
 
+def check_sheets(args: Namespace) -> None:
+    """A workbook passes over a name that it lacks, so a mistyped one must be caught for the whole command."""
+    if names := getattr(args, "sheet", None):
+        from nre.data.workbooks import check_sheet_names
+
+        paths = [value for name, value in vars(args).items() if isinstance(value, str) and name != "output"]
+        check_sheet_names(names, paths)
+
+
 def add_reading(parser: ArgumentParser, *, labels: bool = False) -> None:
     """How files of texts are read, with `--label-column` for a command that reads true labels."""
     add = parser.add_argument
@@ -48,6 +57,13 @@ def add_reading(parser: ArgumentParser, *, labels: bool = False) -> None:
     )
     if labels:
         add("--label-column", metavar="NAME", help="the true labels' column")
+    add(
+        "--entity-columns",
+        metavar=("E1", "E2"),
+        nargs=2,
+        help="mark these columns' entities in the text as <e1> and <e2> (default: found by their headers)",
+    )
+    add("--no-entities", dest="entity_columns", action="store_const", const=(), help="mark no entities")
     add_sheet(parser)
     add("--encoding", metavar="NAME", help="such as gb18030 (default: detected for each file)")
 
@@ -57,6 +73,7 @@ def reading(args: Namespace) -> "Reading":
     return {
         "text_column": args.text_column,
         "label_column": getattr(args, "label_column", None),
+        "entity_columns": args.entity_columns,
         "sheet": args.sheet,
         "encoding": args.encoding,
     }

@@ -7,6 +7,7 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from nre.cli import options
+from nre.cli.rule_options import add_rule_options
 from nre.cli.streaming import label_texts
 
 
@@ -17,7 +18,8 @@ def configure(parser: ArgumentParser) -> None:
     options.add_prediction(parser)
     options.add_reading(parser)
     options.add_dask(parser)
+    add_rule_options(parser)
 
 
 def run(args: Namespace) -> int:
-    return label_texts(args, model=args.model, device=args.device, require_rule=args.require_rule)
+    return label_texts(args, args.model)

@@ -1,39 +1,52 @@
 """The part that `match` and `predict` share: rows in, results out, with a progress bar."""
 
+import logging
 import sys
 from argparse import Namespace
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+
+from nre.cli import options
+from nre.cli.loading import load_model
+from nre.cli.rule_options import load_rules
+
+log = logging.getLogger(__name__)
 
 
-def label_texts(args: Namespace, **settings: Any) -> int:
+def label_texts(args: Namespace, model: str | None = None) -> int:
+    from dataclasses import replace
+
     from nre.data.output import check_output, is_sheet, write_json_lines
     from nre.data.source import check_input
     from nre.labelling import Job
 
-    check_output(args.output, [args.texts, args.rules, settings.get("model")])
+    check_output(args.output, [args.texts, args.rules, model])
     check_input(args.texts)
-    job = Job(
-        rules=args.rules,
-        text_column=args.text_column,
-        encoding=args.encoding,
-        for_sheet=is_sheet(args.output),
-        **settings,
-    )
+    job = Job(reading=options.reading(args), for_sheet=is_sheet(args.output))
+    if model is None:
+        job = replace(job, rules=load_rules(args, args.rules), single_label=args.single_label)
+        labeller = job.load()
+    else:
+        labeller = load_model(args, model)
+        rules = labeller.matcher.all_rules if args.rules else ()
+        job = replace(job, rules=rules, model=model, device=args.device, require_rule=args.require_rule)
+    watch = job.watch(labeller)
     if args.dask:
         from nre.scale_out import results_on_cluster
 
+        del labeller  # The workers load their own.
         output = Path(args.output or ".")
         scratch = output.parent if output.is_file() or not output.exists() else Path.cwd()
-        chunks = results_on_cluster(job, args.texts, args.dask, scratch)
+        chunks = results_on_cluster(job, args.texts, args.dask, scratch, watch)
     else:
-        chunks = job.results(job.load(), args.texts)
+        chunks = job.results(labeller, args.texts, watch)
     # Records that scroll past on the terminal are their own progress.
     shown = sys.stderr.isatty() and (args.output is not None or not sys.stdout.isatty())
-    with closing(_counted(chunks, shown)) as counted:
+    with closing(chunks), closing(_counted(chunks, shown)) as counted:
         write_json_lines(args.output, counted)
+    if watch and (drift := watch.drift()).drifted:
+        log.warning("%s", drift)
     return 0
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nre.data.terminal import printable
 from nre.review.metrics import Counts, counts_by_label
 
 
@@ -56,24 +57,39 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         by_label = {label: result.to_dict() for label, result in self.by_label.items()}
-        return {"texts": self.texts, **self.overall.to_dict(), "by_label": by_label}
+        return {
+            "texts": self.texts,
+            **self.overall.to_dict(),
+            "macro_f1": self.macro_f1(),
+            "by_label": by_label,
+        }
+
+    def macro_f1(self) -> dict[str, float]:
+        """Of the regexes and the model, over the same labels: those that some text truly has."""
+        results = [result for result in self.by_label.values() if result.regex.true]
+        sides = ["regex"] if self.overall.model is None else ["regex", "model"]
+        return {x: sum(getattr(result, x).f1 for result in results) / max(len(results), 1) for x in sides}
 
     def __str__(self) -> str:
         header = ["label", "true", "regex P", "R", "F1"]
-        legend = f"{self.texts:,} texts. P is precision, R recall."
+        legend = f"{self.texts:,} texts. P is precision, R recall. Macro is the mean F1 of the true labels."
         if self.overall.model is not None:
             header += ["model P", "R", "F1", "gained", "lost"]
             legend += (
-                " Gained and lost count texts with a true label that only the model, or only a regex, gave."
+                "\nGained and lost count texts with a true label that only the model, or only a regex, gave."
             )
-        rows = [[label, *result.cells()] for label, result in self.by_label.items()]
-        return f"{align([header, *rows, ['overall', *self.overall.cells()]])}\n\n{legend}"
+        rows = [
+            [label, *result.cells()] for label, result in [*self.by_label.items(), ("overall", self.overall)]
+        ]
+        macro = ["macro", "", *(cell for f1 in self.macro_f1().values() for cell in ("", "", f"{f1:.3f}"))]
+        return f"{align([header, *rows, macro + [''] * (len(header) - len(macro))])}\n\n{legend}"
 
 
 def align(rows: Sequence[Sequence[str]]) -> str:
     """A table by display width: the first column to the left, the others to the right."""
     from wcwidth import wcswidth
 
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(wcswidth, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -45,6 +46,7 @@ def test_eval_scores_a_rule_file(capsys):
     assert main(["eval", "rules.tsv", "texts.csv", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert result["regex"] == {"precision": 0.5, "recall": 0.5, "f1": 0.5, "right": 1, "given": 2, "true": 2}
+    assert result["macro_f1"] == {"regex": pytest.approx(2 / 3)}
     assert "model" not in result
 
 
@@ -58,6 +60,7 @@ def test_eval_scores_a_rule_file(capsys):
         (["match", "rules.tsv", "texts.csv", "-o", "out.parquet"], ".xlsx"),
         (["match", "rules.tsv", "texts.csv", "-o", "texts.csv/out.csv"], "Cannot write"),
         (["match", "rules.tsv", "-", "--dask"], "workers can read"),
+        (["match", "rules.tsv", "texts.csv", "--sheet", "Feb"], "no sheet 'Feb'"),
         (["predict", "rules.tsv", "texts.csv"], "a model is a folder"),
         (["fit", "rules.tsv", "texts.csv", "-o", "."], "not a model"),
         (["fit", "rules.tsv", "texts.csv", "-o", "m", "--label-column", "label"], "needs --labels"),
@@ -84,6 +87,31 @@ def test_a_gbk_console():
     assert "盗窃" in subprocess.check_output([*NRE, "eval", "rules.tsv", "texts.csv"], env=env).decode("gbk")
 
 
+def test_trees_are_drawn_on_an_ascii_console():
+    tree = subprocess.check_output([*NRE, "parse", "a.*b|c"], env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert b"`- Or" in tree and b"\\u" not in tree
+
+
+def test_control_characters_do_not_reach_the_terminal(tmp_path):
+    (tmp_path / "rules.tsv").write_text("a\x1b[2J\tx\n")
+    (tmp_path / "\x1b[1m.csv").write_text("Title\n\ntext,label\nx,a\x1b[2J\n")
+    for labelled in ("\x1b[1m.csv", "\x1b[1m-missing.csv"):
+        done = subprocess.run([*NRE, "eval", "rules.tsv", labelled], capture_output=True)
+        assert b"\x1b" not in done.stdout + done.stderr
+        assert rb"\x1b[1m" in done.stderr
+
+
+def test_a_closed_pipe_on_windows(monkeypatch):
+    def run(args):
+        monkeypatch.setattr(sys, "platform", platform)
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("nre.cli.match.run", run)
+    monkeypatch.setattr("nre.cli.app._discard_stdout", lambda: None)
+    for platform, status in [("win32", 0), ("linux", 2)]:  # noqa: B007
+        assert main(MATCH[3:]) == status
+
+
 def test_a_closed_pipe():
     reader, writer = os.pipe()
     os.close(reader)
@@ -101,18 +129,20 @@ def test_a_full_disk_behind_stdout():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
-def test_a_signal_leaves_the_previous_output(tmp_path, name, status):
+@pytest.mark.parametrize(
+    ("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129), ("SIGKILL", -9)]
+)
+def test_a_signal_leaves_the_previous_output_and_nothing_else(tmp_path, name, status):
     os.mkfifo("pipe")
     (tmp_path / "out.jsonl").write_text("previous")
     process = subprocess.Popen(
         [*NRE, "match", "rules.tsv", "pipe", "-o", "out.jsonl"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [signal.signal(x, signal.SIG_DFL) for x in (signal.SIGINT, signal.SIGHUP)],
     )
     with open("pipe", "w"):  # Opens once the command, with its output begun, starts to read.
         process.send_signal(getattr(signal, name))
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == status
     assert (tmp_path / "out.jsonl").read_text() == "previous"
-    assert name == "SIGKILL" or not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".*"))

@@ -72,6 +72,15 @@ def test_columns_with_our_names_are_kept(match, output):
     assert list(row.values())[:4] == ["long enough", "a", "b", "c"]
 
 
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
+def test_spans_refer_to_the_joined_text_which_the_output_holds(match, output):
+    columns = ["--text-column", "title", "--text-column", "text"]
+    match("t.csv", "title,text\n报案,他盗走手机\n", *columns, "-o", output)
+    record = json.loads(match(output, None, *columns))
+    (span,) = record["evidence"][0]["spans"]
+    assert (record["text"], record["input_text"], span["start"]) == ("报案\n他盗走手机", "他盗走手机", 4)
+
+
 def test_an_output_can_be_the_next_input(match):
     match("t.csv", "案情\n盗走\n", "-o", "out.jsonl")
     assert json.loads(match("out.jsonl", None))["input_labels"] == ["盗窃", "short"]

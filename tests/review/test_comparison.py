@@ -19,5 +19,6 @@ def test_gained_and_lost_count_texts_with_true_labels():
 def test_the_table_lines_up_under_chinese_labels():
     table = str(compare(GOLD, LABELS, REGEX, MODEL)).split("\n\n")[0].splitlines()
     assert len(set(map(wcswidth, table))) == 1
-    assert " ".join(table[-2].split()) == "unused 0 - - - - - - 0 0"
-    assert " ".join(table[-1].split()) == "overall 4 0.667 0.500 0.571 1.000 0.750 0.857 1 1"
+    assert " ".join(table[-3].split()) == "unused 0 - - - - - - 0 0"
+    assert table[-1].split() == ["macro", "0.583", "0.833"]
+    assert " ".join(table[-2].split()) == "overall 4 0.667 0.500 0.571 1.000 0.750 0.857 1 1"

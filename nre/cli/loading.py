@@ -1,0 +1,27 @@
+"""Opening a model as a command's options describe it."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from nre.cli.rule_options import load_rules, rule_options
+from nre.errors import NreError
+
+if TYPE_CHECKING:
+    from nre.model.model import Model
+
+
+def load_model(args: Namespace, path: str) -> Model:
+    """The model under `--rules`, which are read with the options that it remembers."""
+    from dataclasses import replace
+
+    from nre.model.model import Model
+
+    model = Model.load(path, device=args.device)
+    remembered = model.rules[0].options
+    if args.rules:
+        return model.with_rules(load_rules(args, args.rules, remembered))
+    if replace(rule_options(args, remembered), sheet=remembered.sheet) != remembered:
+        raise NreError("A model's own rules are read already. To read them another way, add --rules FILE.")
+    return model

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import nre
+from nre.cli import main
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+@pytest.fixture
+def predict(tmp_path, monkeypatch, capsys):
+    def predict(*arguments):
+        assert main(["predict", *map(str, arguments)]) == 0
+        return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    monkeypatch.chdir(tmp_path)
+    return predict
+
+
+def test_a_record_carries_the_models_id_beside_the_users_columns(predict, model, model_folder):
+    Path("t.csv").write_text("text,model,model_id\nsee you,Pixel,9\n")
+    (record,) = predict(model_folder, "t.csv")
+    assert (record["model"], record["input_model_id"], record["model_id"]) == ("Pixel", "9", model.id)
+
+
+def test_texts_unlike_the_fits_get_a_notice(predict, model_folder, caplog):
+    predict(model_folder, DATA / "relations" / "new.csv")
+    assert "unlike" not in caplog.text
+    predict(model_folder, DATA / "crime" / "new.csv")
+    assert "unlike those of the fit" in caplog.text
+
+
+@pytest.mark.xfail(reason="rule options take no effect yet")
+def test_new_rules_are_read_with_the_options_that_the_model_remembers(predict, tiny_encoder, capsys):
+    model = nre.fit([("spam", "prize")], ["a PRIZE"], ignore_case=True, encoder=tiny_encoder)
+    model.save("model")
+    Path("new.tsv").write_text("spam\tlottery\n")
+    Path("t.txt").write_text("LOTTERY\n")
+    assert predict("model", "t.txt", "--rules", "new.tsv")[0]["labels"] == ["spam"]
+    assert predict("model", "t.txt", "--rules", "new.tsv", "--no-ignore-case")[0]["labels"] == []
+    assert main(["predict", "model", "t.txt", "--whole-words"]) == 2
+    assert "add --rules" in capsys.readouterr().err
