@@ -57,7 +57,6 @@ def run(args: Namespace) -> int:
     from nre.review.diff.changes import diff
     from nre.review.diff.text import describe
     from nre.review.report.cases import Side, join_labels, labels_of, make_cases
-    from nre.review.report.page import write_page
 
     if args.output == "-" or args.examples < 0:
         raise NreError("-o must name a file." if args.output == "-" else "--examples cannot be negative.")
@@ -87,6 +86,8 @@ def run(args: Namespace) -> int:
     cases = list(cases) if args.output else cases
     found = diff(cases, old, new, examples=args.examples)
     if args.output and Path(args.output).suffix.lower() in (".html", ".htm"):
+        from nre.review.report.page import write_page
+
         write_page(args.output, Path(args.texts).name, list(cases), old, new, verdict=found.verdict)
     elif args.output:
         write_rows(args.output, _rows(cases))

@@ -57,7 +57,7 @@ def has_model_files(path: StrPath) -> bool:
     folder = Path(path)
     return (
         _current(folder, MANIFEST).exists()
-        or (folder / "rules.json").exists()
+        or (folder / "summary.json").exists()
         or any(folder.glob("*.safetensors"))
     )
 

@@ -22,7 +22,7 @@ from nre.records import Prediction
 LEAST_TEXTS = 20
 STANDARD_ERRORS = 3.0
 LENGTH_FACTOR = 2.0
-HIT_RATE_FACTOR = 2.0
+HIT_ODDS_FACTOR = 2.0
 MOVED_LABELS = 0.25
 MORE_UNKNOWN = 0.1
 
@@ -127,10 +127,12 @@ class Profile:
     @classmethod
     def of(cls, texts: Iterable[str], predict: Callable[[list[str]], list[Prediction]]) -> Profile | None:
         filled = sorted(filter(str.strip, texts))
-        if len(filled) < LEAST_TEXTS:
+        if len(filled) < 2 * LEAST_TEXTS:
             return None
         drawn = random.Random(0).sample(filled, min(len(filled), VOCABULARY_TEXTS))
-        vocabulary, sample = Vocabulary.of(drawn), drawn[:PROFILE_TEXTS]
+        # The sample is held out of the vocabulary, so it has as many unknown words as new texts will.
+        size = min(len(drawn) // 2, PROFILE_TEXTS)
+        sample, vocabulary = drawn[:size], Vocabulary.of(drawn[size:])
         return cls(
             Tally.of(sample, predict(sample), vocabulary, word_texts=len(sample)),
             vocabulary,
@@ -218,9 +220,10 @@ class DriftWatch:
         now = self._earlier + self.tally
         if self.profile is None or now.texts < LEAST_TEXTS:
             return Drift(now.texts, [])
-        measures = [_hit_rate(self.profile.tally, now)] if self._compares_hits else []
-        if self._compares_labels and now.labels and self.profile.tally.labels:
-            measures.append(_label_shares(self.profile.tally.labels, now.labels))
+        fit = self.profile.tally
+        measures = [_hit_rate(fit, now)] if self._compares_hits else []
+        if self._compares_labels and min(sum(x.labels.values()) for x in (fit, now)) >= LEAST_TEXTS:
+            measures.append(_label_shares(fit.labels, now.labels))
         return Drift(now.texts, [*measures, _length(self.profile, now), _unknown_words(self.profile, now)])
 
 
@@ -230,11 +233,13 @@ def _chance(deviation: float, fit_count: float, count: float) -> float:
 
 
 def _hit_rate(fit: Tally, now: Tally) -> Measure:
-    before, after = fit.hits / fit.texts, now.hits / now.texts
-    # The root of a rate has a deviation of at most a half, however rare the hits.
-    low, high = sorted([before, after])
-    excess = math.sqrt(high) - math.sqrt(low * HIT_RATE_FACTOR)
-    return Measure("hit_rate", before, after, excess > _chance(0.5, fit.texts, now.texts))
+    low, high = sorted((own.hits + 3 / 8) / (own.texts + 3 / 4) for own in (fit, now))
+    tolerated = HIT_ODDS_FACTOR * low / (HIT_ODDS_FACTOR * low + (1 - low))
+    # Anscombe's transform of a rate has a deviation of a half, however rare or common the hits.
+    excess = math.asin(math.sqrt(high)) - math.asin(math.sqrt(tolerated))
+    return Measure(
+        "hit_rate", fit.hits / fit.texts, now.hits / now.texts, excess > _chance(0.5, fit.texts, now.texts)
+    )
 
 
 def _label_shares(fit: dict[str, float], now: dict[str, float]) -> Measure:

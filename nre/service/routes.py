@@ -152,6 +152,7 @@ def make_service(reloader: Reloader, access: Access, limits: Limits) -> FastAPI:
     )
     app.post("/explain", **_documented(schema.ExplainRequest))(service.explain)
     app.get(HEALTH)(service.health)
+    app.head(HEALTH, include_in_schema=False)(service.health)
     app.get("/model")(service.model)
     app.get("/metrics", response_class=Response)(service.metrics)
     if access.token:

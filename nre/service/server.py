@@ -37,6 +37,8 @@ class Server:
             access_log=False,  # An address may hold a text.
             log_config=None,
             log_level="error",
+            # httptools drops the body of a request that offers HTTP/2, as Java's HttpClient does by default.
+            http="h11",
             ws="none",
             proxy_headers=False,
             server_header=False,

@@ -86,3 +86,9 @@ def test_a_model_tells_its_own_source_from_another(model_folder, example):
     # Other rules hit other texts, which says nothing about the texts.
     edited = drift(model.with_rules(model.rules[:1]), "relations")
     assert [measure.name for measure in edited.measures] == ["length", "unknown_words"]
+
+
+def test_a_small_batch_without_any_of_the_rare_hits_is_no_drift():
+    profile = Profile.of(texts(2000, 0, hits=0.15), lambda batch: nre.match(RULES, batch))
+    assert not signs(DriftWatch(profile), texts(20, 1, hits=0))
+    assert signs(DriftWatch(profile), texts(200, 1, hits=0)) == ["hit_rate"]

@@ -77,6 +77,12 @@ def test_a_large_body_is_refused_whether_or_not_it_states_its_length(client):
     assert client.post("/echo", content=iter([b"x" * 50] * 3)).status_code == 413
 
 
+def test_the_body_arrives_when_a_client_offers_http2_as_java_does(client):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
+    for _ in range(2):
+        assert client.post("/echo", content=b"body", headers=offer).json() == {"size": 4}
+
+
 @pytest.mark.parametrize(("length", "status"), [(10**9, b"413"), (50, b"408")])
 def test_a_body_that_never_comes_is_not_waited_for(client, monkeypatch, length, status):
     monkeypatch.setattr(app_module, "BODY_SECONDS", 0.05)
