@@ -84,7 +84,7 @@ class Int8Linear(nn.Module):
         largest = torch.maximum(inputs.amax(1, keepdim=True), -inputs.amin(1, keepdim=True))
         steps = largest.clamp_(min=1e-12) / INPUT_STEPS
         # torch's direct conversion of floats to unsigned bytes is slower.
-        rounded = (inputs * (1 / steps)).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
+        rounded = (inputs * steps.reciprocal()).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
         zeros = torch.zeros(len(self.steps), dtype=torch.long)
         sums = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, ZERO, weight, self.steps, zeros, None, 1.0, 0, torch.float32, "none", [], ""
