@@ -46,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_device(parser)
     options.add_reading(parser, labels=True)
     add_rule_options(parser)
+    parser.set_defaults(rules=None, phrases=None)
 
 
 def run(args: Namespace) -> int:

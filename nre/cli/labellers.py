@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from nre.cli.loading import load_model
 from nre.cli.rule_options import load_rules
 from nre.errors import NreError
 
@@ -12,15 +13,12 @@ if TYPE_CHECKING:
     from nre.model.labeller import Labeller
 
 
-def open_model(args: Namespace, path: str, rules: str | None = None) -> Labeller:
+def open_model(args: Namespace, path: str) -> Labeller:
     from nre.model.labeller import Labeller
-    from nre.model.model import Model
 
-    model = Model.load(path, device=args.device)
+    model = load_model(args, path)
     if args.single_label and not model.single_label:
         raise NreError(f"The model {path} gives several labels. --single-label is chosen at `nre fit`.")
-    if rules:
-        model = model.with_rules(load_rules(args, rules, model.rules[0].options))
     return Labeller.of_model(model, require_rule=args.require_rule)
 
 

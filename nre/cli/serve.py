@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
     if any(limit < 1 for limit in limits.values()):
         raise NreError("--max-body, --max-batch and --max-queue must be at least 1.")
     if has_model_files(args.subject):
-        load = partial(open_model, args, args.subject, args.rules)
+        load = partial(open_model, args, args.subject)
     elif args.rules:
         raise NreError(f"--rules replaces a model's rules, and {args.subject} is not a model folder.")
     else:

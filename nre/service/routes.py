@@ -104,7 +104,10 @@ class Service:
 
         texts = [text for own in requests for text in own]
         batch = Batch("texts", "text", list(range(len(texts))), [{"text": text} for text in texts], texts)
-        records = iter(b"".join(result_lines(predict, [batch], for_sheet=False)).split(b"\n"))
+        model_id = served.labeller.id if served.labeller.model else None
+        records = iter(
+            b"".join(result_lines(predict, [batch], for_sheet=False, model_id=model_id)).split(b"\n")
+        )
         layout = b'{"model":"%s","predictions":[%s]}'
         return [layout % (served.labeller.id.encode(), b",".join(islice(records, len(x)))) for x in requests]
 

@@ -26,6 +26,7 @@ class Record(BaseModel):
     text: str
     labels: list[str]
     evidence: list[Evidence]
+    model_id: str | None = Field(None, description="Absent for a rule file.")
 
 
 class Predictions(BaseModel):
