@@ -46,7 +46,6 @@ def configure(parser: ArgumentParser) -> None:
     options.add_device(parser)
     options.add_reading(parser, labels=True)
     add_rule_options(parser)
-    parser.set_defaults(rules=None, phrases=None)
 
 
 def run(args: Namespace) -> int:
@@ -104,7 +103,10 @@ def run(args: Namespace) -> int:
 def _open_both(args: Namespace, paths: dict[str, str]) -> dict[str, Labeller]:
     from nre.data.model_folder import has_model_files
 
-    models = {name: open_model(args, path) for name, path in paths.items() if has_model_files(path)}
+    # The rule options are for the rule files alone: a model's rules are read already.
+    plain = {name: getattr(args, name) for name in ("device", "single_label", "require_rule")}
+    as_fitted = Namespace(rules=None, phrases=None, **plain)
+    models = {name: open_model(as_fitted, path) for name, path in paths.items() if has_model_files(path)}
     like = next(iter(models.values()), None)
     return {name: models.get(name) or open_rules(args, path, like) for name, path in paths.items()}
 

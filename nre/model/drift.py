@@ -182,7 +182,7 @@ class Drift:
         return any(measure.drifted for measure in self.measures)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"drifted": self.drifted, **asdict(self)}
+        return {"drifted": self.drifted if self.measures else None, **asdict(self)}
 
     def __str__(self) -> str:
         if not self.measures:

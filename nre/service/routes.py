@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, ValidationError
 
+from nre.data.cells import to_json
 from nre.data.results import result_lines
 from nre.data.texts import MAX_TEXT_LENGTH, Batch
 from nre.records import Prediction
@@ -108,8 +109,8 @@ class Service:
         records = iter(
             b"".join(result_lines(predict, [batch], for_sheet=False, model_id=model_id)).split(b"\n")
         )
-        layout = b'{"model":"%s","predictions":[%s]}'
-        return [layout % (served.labeller.id.encode(), b",".join(islice(records, len(x)))) for x in requests]
+        layout = b'{"model":%s,"predictions":[%s]}'
+        return [layout % (to_json(served.labeller.id), b",".join(islice(records, len(x)))) for x in requests]
 
     def _explanation(self, asked: schema.ExplainRequest) -> schema.Explanation:
         from nre.review.explain.explain import explain
