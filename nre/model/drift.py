@@ -145,8 +145,8 @@ class Profile:
 
     @classmethod
     def from_document(cls, saved: dict[str, Any]) -> Profile:
-        parts = {"tally": Tally(**saved["tally"]), "vocabulary": Vocabulary(b64decode(saved["vocabulary"]))}
-        return cls(**saved | parts)
+        tally, vocabulary = Tally(**saved["tally"]), Vocabulary(b64decode(saved["vocabulary"]))
+        return cls(tally, vocabulary, saved["log_length_deviation"], saved["unknown_deviation"])
 
 
 @dataclass(frozen=True)

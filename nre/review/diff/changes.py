@@ -101,7 +101,7 @@ def _counts(findings: list[Finding]) -> tuple[Counts, Counts]:
 def diff(cases: Iterable[Case], old: Side, new: Side, *, examples: int = EXAMPLES) -> Diff:
     """Reads the `cases` once, and keeps only their examples."""
     sides = {"added": new, "removed": old}
-    rules = {(name, rule.line): rule for name, side in sides.items() for rule in side.matcher.rules}
+    rules = {(name, x.line): (x.place, x.typed) for name, side in sides.items() for x in side.matcher.rules}
     causes: dict[str, dict[object, Cause]] = {label: {} for label in labels_of(old, new)}
     before: Counter[str] = Counter()
     texts, changed, labelled, scored = 0, 0, 0, []
@@ -115,8 +115,8 @@ def diff(cases: Iterable[Case], old: Side, new: Side, *, examples: int = EXAMPLE
         for direction, item, true in changes:
             own, key = causes[item.label], (direction, item.kind, item.rule)
             if key not in own:
-                rule = rules.get((direction, item.rule or 0))
-                own[key] = Cause(direction, item.kind, rule and rule.place, rule and rule.typed)
+                place, source = (None, None) if item.rule is None else rules[direction, item.rule]
+                own[key] = Cause(direction, item.kind, place, source)
             own[key].add(Example(case.place, case.text, item.spans, true), examples)
     labels = [
         LabelChanges(
