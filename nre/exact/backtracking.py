@@ -5,7 +5,6 @@ cannot be slow, and `regex` gets the others, with every class spelled out as `re
 """
 
 import re
-import sys
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from nre.errors import NreError
 from nre.exact.cost import safe_length
 from nre.parser.phrases import case_flags
+from nre.parser.regex.ranges import of_class
 from nre.parser.regex.syntax import (
     ASCII,
     FLAGS,
@@ -110,11 +110,5 @@ def _spell(lowers: bool, atom: Atom, usual: str) -> str:
 
 @cache
 def _as_ranges(pattern: str, flags: int) -> str:
-    runs = compile_pattern(f"(?:{pattern})+", flags).finditer(_every_character())
-    ranges = "".join(f"\\U{run.start():08x}-\\U{run.end() - 1:08x}" for run in runs)
-    return f"[{ranges}]" if ranges else "(?:(?!))"
-
-
-@cache
-def _every_character() -> str:
-    return "".join(map(chr, range(sys.maxunicode + 1)))
+    members = "".join(f"\\U{low:08x}-\\U{high:08x}" for low, high in of_class(pattern, flags))
+    return f"[{members}]" if members else "(?:(?!))"

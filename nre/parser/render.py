@@ -1,22 +1,18 @@
 """Write a module tree as a plain regex."""
 
-import re
-
 from nre.parser.regex.reader import read_pattern
 from nre.parser.regex.syntax import Choice, Embedded, Group, Literal, Series, Syntax, join_literals
-from nre.parser.regex.writer import flag_letters, leading_flags, write_pattern
+from nre.parser.regex.writer import write_whole
+from nre.parser.symbolic import join_rule
 from nre.parser.tree import AndOrdered, Exact, Find, Gap, Leaf, Node, Or, Program, alternatives
 
 
 def to_regex(program: Program) -> str:
     """A rule that fires under `re` on the same texts as the tree does."""
-    # An at-sign must not run into another one, or into the separator.
-    positive = re.sub(
-        r"(\\?@(?=@|\\@|\Z))|\\.", lambda at: r"\x40" if at[1] else at[0], _part(program.positive)
-    )
+    positive = write_whole(to_syntax(program.positive))
     if program.negative is None:
-        return positive or "(?:)"
-    return f"{positive}@@{_part(program.negative) or '(?:)'}"
+        return join_rule(positive or "(?:)", "")
+    return join_rule(positive, write_whole(to_syntax(program.negative)) or "(?:)")
 
 
 def to_syntax(node: Node, marked: list[Leaf] | None = None) -> Syntax:
@@ -49,9 +45,3 @@ def _as_items(syntax: Syntax) -> list[Syntax]:
     if isinstance(syntax, Series):
         return syntax.items
     return [Group(syntax) if isinstance(syntax, Choice) else syntax]
-
-
-def _part(node: Node) -> str:
-    syntax = to_syntax(node)
-    flags = leading_flags(syntax)
-    return (f"(?{flag_letters(flags)})" if flags else "") + write_pattern(syntax, flags)

@@ -8,36 +8,17 @@ from typing import Any, Literal, NamedTuple
 
 from nre.errors import NreError
 from nre.parser.errors import RuleSyntaxError
+from nre.parser.options import RuleOptions as RuleOptions
 from nre.parser.symbolic import parse_rule, split_rule
+from nre.parser.translation import python_source
 from nre.parser.tree import Program
 
-DIALECTS = ("python", "java", "pcre", "js")
 EVERY_LABEL = "*"
 
 Role = Literal["gives", "bars", "allows"]
 MARKS: dict[Role, str] = {"gives": "", "bars": "!", "allows": "~"}
 
 RuleRow = tuple[int, str, str, tuple[str, ...]]
-
-
-@dataclass(frozen=True, slots=True)
-class RuleOptions:
-    """How the owner's own system reads the rules. `sheet` names the rule sheets to take; none takes all."""
-
-    ignore_case: bool = False
-    whole_words: bool = False
-    literal: bool = False
-    first_match: bool = False
-    dialect: str = "python"
-    sheet: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.dialect not in DIALECTS:
-            raise NreError(f"The dialect is {self.dialect!r}. Choose one of {', '.join(DIALECTS)}.")
-        sheet: Any = self.sheet
-        object.__setattr__(self, "sheet", (sheet,) if isinstance(sheet, str) else tuple(sheet or ()))
-        for name in ("ignore_case", "whole_words", "literal", "first_match"):
-            object.__setattr__(self, name, bool(getattr(self, name)))
 
 
 class Origin(NamedTuple):
@@ -74,7 +55,7 @@ class Rule:
     program: Program
     notes: tuple[str, ...] = ()
     id: str | None = None
-    options: RuleOptions = RuleOptions()
+    options: RuleOptions = field(default_factory=RuleOptions)
     role: Role = "gives"
     priority: float | None = None
     allow: str = ""
@@ -121,19 +102,9 @@ def make_rule(
         raise RuleSyntaxError(
             "no rule after the label. Put a tab between the two, or # before a comment.", source, 0
         )
-    role, label = split_label(label)
-    origin = Origin(row=line, text=source)
-    return Rule(
-        label,
-        source,
-        line,
-        parse_rule(source),
-        tuple(notes),
-        None,
-        options or RuleOptions(),
-        role,
-        origin=origin,
-    )
+    (role, label), options = split_label(label), options or RuleOptions()
+    origin, source = Origin(row=line, text=source), python_source(source, options)
+    return Rule(label, source, line, parse_rule(source), tuple(notes), None, options, role, origin=origin)
 
 
 def make_rules(rows: Iterable[RuleRow], origin: str, options: RuleOptions | None = None) -> list[Rule]:

@@ -21,11 +21,22 @@ def split_rule(source: str) -> tuple[str, str]:
     return (found[1], source[found.end() :]) if found else (source, "")
 
 
-def read_rule(source: str) -> list[tuple[int, Syntax]]:
-    """Where the positive part starts and its syntax, then the same for the negative part if there is one."""
+def join_rule(positive: str, negative: str) -> str:
+    # An at-sign must not run into another one, or into the separator.
+    if "@" in positive:
+        positive = re.sub(r"(\\?@(?=@|\\@|\Z))|\\.", lambda at: r"\x40" if at[1] else at[0], positive)
+    return f"{positive}@@{negative}" if negative else positive
+
+
+def check_length(source: str) -> None:
     if len(source) > MAX_RULE_LENGTH:
         cause = f"the rule is longer than {MAX_RULE_LENGTH:,} characters. Split it over several lines."
         raise RuleSyntaxError(cause, source, MAX_RULE_LENGTH)
+
+
+def read_rule(source: str) -> list[tuple[int, Syntax]]:
+    """Where the positive part starts and its syntax, then the same for the negative part if there is one."""
+    check_length(source)
     positive, negative = split_rule(source)
     parts = []
     for offset, pattern in [(0, positive), (len(positive) + 2, negative)][: 1 + bool(negative)]:

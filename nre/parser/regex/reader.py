@@ -44,9 +44,9 @@ _TOKEN = re.compile(
 _IGNORED_IF_VERBOSE = re.compile(r"(?:[ \t\n\r\v\f]|#(?:\\.|[^\n\\])*+)*+", re.DOTALL)
 _LISTED_CLASS = re.compile(r"\[(?!\^)(-?(?:[^-\\\U00010000-\U0010ffff]|\\[^\w\U00010000-\U0010ffff])*-?)\]")
 _CONTROLS = dict(zip("afnrtv", "\a\f\n\r\t\v", strict=True))
-_BOUNDS: dict[str, Width] = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_TOO_DEEP = f"groups are nested more than {MAX_NESTING} deep. Remove brackets, or split the rule."
-_REMEDIES = {
+BOUNDS: dict[str, Width] = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+TOO_DEEP = f"groups are nested more than {MAX_NESTING} deep. Remove brackets, or split the rule."
+REMEDIES = {
     "missing ),": r"Close the group with an ASCII ), or write \( for a plain bracket.",
     "unbalanced": r"Open the group with an ASCII (, or write \) for a plain bracket.",
     "unterminated character set": r"Close it with ], or write \[ for a plain bracket.",
@@ -68,14 +68,14 @@ def read_pattern(pattern: str, flags: int = 0) -> Syntax:
         compile_pattern(pattern, flags)
     except re.error as error:
         position = max(pattern.find("(?<"), 0) if error.pos is None else error.pos
-        remedy = next(fix for start, fix in _REMEDIES.items() if error.msg.startswith(start))
+        remedy = next(fix for start, fix in REMEDIES.items() if error.msg.startswith(start))
         raise RuleSyntaxError(f"{printable(error.msg)}. {remedy}", pattern, position) from None
     except RecursionError as error:
         error.__traceback__ = None  # Dask pickles an error with its causes' frames, and these are too many.
-        raise RuleSyntaxError(_TOO_DEEP, pattern, pattern.find("(")) from None
+        raise RuleSyntaxError(TOO_DEEP, pattern, pattern.find("(")) from None
     except (OverflowError, ValueError, RuntimeError) as error:
         count = re.search(r"\{[0-9]*,?[0-9]{10}", pattern)
-        raise RuleSyntaxError(f"{error}. {_REMEDIES['']}", pattern, count.start() if count else 0) from None
+        raise RuleSyntaxError(f"{error}. {REMEDIES['']}", pattern, count.start() if count else 0) from None
     return _Reader(pattern, flags).read()
 
 
@@ -150,7 +150,7 @@ class _Reader:
 
     def group(self, opener: str, start: int) -> Syntax:
         if self.depth == MAX_NESTING:
-            raise RuleSyntaxError(_TOO_DEEP, self.pattern, start)
+            raise RuleSyntaxError(TOO_DEEP, self.pattern, start)
         outside, index = (self.flags, self.verbose, self.depth), 0
         if opener == "(" or opener.startswith("(?P<"):
             index = self.groups = self.groups + 1
@@ -180,8 +180,8 @@ class _Reader:
         if isinstance(item, Literal) and len(item.text) > 1:
             items.append(Literal(item.text[:-1], item.flags, item.start))
             item = Literal(item.text[-1], item.flags, token.start() - 1)
-        if quantifier in _BOUNDS:
-            minimum, maximum = _BOUNDS[quantifier]
+        if quantifier in BOUNDS:
+            minimum, maximum = BOUNDS[quantifier]
         else:
             counts = quantifier[1:-1].split(",")
             minimum, maximum = int(counts[0] or 0), int(counts[-1]) if counts[-1] else None

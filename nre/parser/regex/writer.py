@@ -48,6 +48,12 @@ def write_pattern(node: Syntax, flags: int = 0, spell: Spelling | None = None) -
     return _Writer(flags, spell).write(Embedded(node))
 
 
+def write_whole(node: Syntax) -> str:
+    """A pattern that starts with its flags."""
+    flags = leading_flags(node)
+    return (f"(?{flag_letters(flags)})" if flags else "") + write_pattern(node, flags)
+
+
 class _Writer:
     def __init__(self, flags: int, spell: Spelling | None) -> None:
         self.flags, self.spell = flags, spell
