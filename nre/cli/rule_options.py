@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from nre.data.source import StrPath
     from nre.parser.rules import Rule, RuleOptions
 
+_MOST_FINDINGS = 10
 _SWITCHES = {
     "ignore-case": "upper and lower case are the same",
     "whole-words": "a match cannot start or end inside a word; Chinese needs no spaces",
@@ -40,6 +42,20 @@ def rule_options(args: Namespace, remembered: RuleOptions | None = None) -> Rule
 
 def load_rules(args: Namespace, path: StrPath, remembered: RuleOptions | None = None) -> list[Rule]:
     """The rules at `path`. How they were read, and what looks misread, go to standard error."""
-    from nre.data.rule_files import read_rules
+    from nre.data.rule_books.book import read_rule_book
+    from nre.data.rule_books.description import describe
+    from nre.data.terminal import printable
+    from nre.review.misreadings import misreadings
 
-    return read_rules(path, getattr(args, "encoding", None), rule_options(args, remembered))
+    book = read_rule_book(path, getattr(args, "encoding", None), rule_options(args, remembered))
+    rules = book.rules()
+    findings = [
+        f"{entry.origin.within(path)}: warning: {message}"
+        for entry in [*book.entries, *book.named]
+        for message in misreadings(entry, book)
+    ]
+    if len(findings) > _MOST_FINDINGS:
+        findings[_MOST_FINDINGS:] = [f"`nre lint` shows all {len(findings):,} such warnings."]
+    for line in [*describe(book), *findings]:
+        print(printable(line, keep="\n"), file=sys.stderr)
+    return rules

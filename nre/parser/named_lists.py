@@ -33,6 +33,10 @@ def references(pattern: str) -> list[re.Match[str]]:
     return [found for found in _IN_REGEX.finditer(pattern) if found["name"]] if "{" in pattern else []
 
 
+def names_in(pattern: str) -> set[str]:
+    return {found["name"].strip() for found in references(pattern)}
+
+
 def expand(piece: Piece, definitions: Definitions, dialect: str) -> str:
     """The piece as a regex in its dialect, with a group in place of each name."""
     if not definitions or "{" not in piece.text:

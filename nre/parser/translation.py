@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from nre.parser.errors import RuleSyntaxError
 from nre.parser.named_lists import Definitions, Piece, expand
-from nre.parser.options import RuleOptions
+from nre.parser.options import DIALECTS, RuleOptions
+from contextlib import suppress
 from nre.parser.regex.dialects import split_delimited, translate
 from nre.parser.regex.reader import read_pattern
 from nre.parser.regex.syntax import (
@@ -22,10 +23,11 @@ from nre.parser.regex.syntax import (
     width,
 )
 from nre.parser.regex.writer import leading_flags, write_whole
-from nre.parser.symbolic import check_length, join_rule, split_rule
+from nre.parser.symbolic import check_length, join_rule, parse_rule, split_rule
 
-# Letters and digits, but for the scripts that put no space beside a foreign word: Thai, Chinese, Japanese, Korean.
+# Letters and digits, except Thai, Chinese, Japanese and Korean, which put no space beside a foreign word.
 WORD_CHARACTER = r"[^\W\u0e00-\u0e7f\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff]"
+_FOREIGN = re.compile(r"\(\?[<'a-zA-Z]|\\[A-Za-z]|\[\^?\]")
 _IS_WORD = re.compile(WORD_CHARACTER)
 
 
@@ -59,6 +61,31 @@ def python_part(pieces: Sequence[Piece], options: RuleOptions, definitions: Defi
     if options.ignore_case and options.dialect == "python" and not pattern.startswith("(?i)"):
         pattern = f"(?i){pattern}"
     return _as_whole_words(pattern) if options.whole_words else pattern
+
+
+def with_dialect_advice(error: RuleSyntaxError, options: RuleOptions) -> RuleSyntaxError:
+    """The error, with the dialects in which its pattern is sound if it is not Python's."""
+    if options.dialect != "python" or not _FOREIGN.search(error.source):
+        return error
+    fitting = []
+    for dialect in DIALECTS[1:]:
+        with suppress(RuleSyntaxError):
+            parse_rule(python_source(error.source, RuleOptions(dialect=dialect)))
+            fitting.append(dialect)
+    if not fitting:
+        return error
+    is_js = "js" in fitting and split_delimited(split_rule(error.source)[0], "js")
+    advice = f"This is not Python's syntax. Give --dialect {'js or pcre' if is_js else ' or '.join(fitting)}."
+    return RuleSyntaxError(f"{error.cause.partition('. ')[0]}. {advice}", error.source, error.position)
+
+
+def anchored(pattern: str, at_start: bool, at_end: bool) -> str:
+    """The pattern, tied to the start or the end of the text."""
+    if not pattern or not (at_start or at_end):
+        return pattern
+    flags = leading_flags(syntax := read_pattern(pattern))
+    start, end = [Anchor(r"\A", flags)] * at_start, [Anchor(r"\Z", flags)] * at_end
+    return write_whole(Series([*start, Group(syntax), *end]))
 
 
 def _translated(piece: Piece, options: RuleOptions, definitions: Definitions) -> str:

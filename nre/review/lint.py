@@ -13,12 +13,13 @@ from nre.exact.symbolic import RuleTimeout
 from nre.parser.errors import RuleSyntaxError, point_at
 from nre.parser.regex.reader import CLASS
 from nre.parser.regex.syntax import ASCII, Anchor, Choice, Series, descend
-from nre.parser.rules import Rule, RuleRow, make_rule
+from nre.parser.rules import Origin, Rule
+from nre.data.rule_books.book import RuleBook
+from nre.review.misreadings import misreadings
 from nre.parser.symbolic import read_rule
 from nre.review.implication import implies, matches_everything, meaning
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
-_BRACES = re.compile(rf"\\.|{CLASS}|([{{｛](?= *[\d,，、])[\d ]*[,，、]?[\d ]*[}}｝])", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,58 +29,46 @@ class Problem:
     line: int
     severity: Literal["error", "warning"]
     message: str
+    origin: Origin
 
 
-def lint(rows: Iterable[RuleRow], texts: Sequence[str] | None = None) -> list[Problem]:
+def lint(book: RuleBook, texts: Sequence[str] | None = None) -> list[Problem]:
     """The problems in order of line. With `texts`, they include dead and redundant rules."""
     rules, problems = [], []
-    for row in rows:
-        try:
-            rules.append(make_rule(*row))
-        except RuleSyntaxError as error:
-            problems.append(Problem(row[0], "error", str(error)))
-    has_chinese = any(map(_CHINESE.search, [*(rule.label + rule.source for rule in rules), *(texts or ())]))
-    first_lines: dict[Hashable, dict[str, int]] = defaultdict(dict)
+    for entry, outcome in book.outcomes():
+        if isinstance(outcome, Rule):
+            rules.append(outcome)
+        else:
+            problems.append(Problem(entry.line, "error", str(outcome), entry.origin))
+    for entry in [*book.entries, *book.named]:
+        problems += [Problem(entry.line, "warning", x, entry.origin) for x in misreadings(entry, book)]
+    has_chinese = any(map(_CHINESE.search, [*(rule.label + rule.typed for rule in rules), *(texts or ())]))
+    firsts: dict[Hashable, dict[str, Rule]] = defaultdict(dict)
     useful = []
     for rule in rules:
-        problems += [*_quantifiers(rule), *_empty_branches(rule), *_boundaries(rule, has_chinese)]
+        problems += [*_empty_branches(rule), *_boundaries(rule, has_chinese)]
         positive, negative = rule.program.positive, rule.program.negative
-        lines = first_lines[meaning(positive), negative and meaning(negative)]
+        same = firsts[meaning(positive), negative and meaning(negative), rule.role, rule.allow, rule.priority]
         if negative and implies(positive, negative):
             message = "the negative part matches wherever the positive part does, so the rule never fires."
-            problems.append(Problem(rule.line, "error", f"{message} Narrow the part after @@."))
-        elif rule.label in lines:
-            problems.append(_warn(rule, f"duplicate of line {lines[rule.label]}. Delete one of them."))
+            problems.append(Problem(rule.line, "error", f"{message} Narrow the part after @@.", rule.origin))
+        elif rule.label in same:
+            problems.append(_warn(rule, f"duplicate of {same[rule.label].place}. Delete one of them."))
         else:
-            if lines:
-                label, line = next(iter(lines.items()))
-                message = (
-                    f"line {line} has the same pattern under the label {label}, so they always conflict."
-                )
+            if same and rule.role == "gives":
+                other = next(iter(same.values()))
+                message = f"{other.place} has the same pattern under the label {other.label}, so they always conflict."
                 problems.append(_warn(rule, f"{message} Keep one, unless such texts have both labels."))
-            lines[rule.label] = rule.line
+            same[rule.label] = rule
             useful.append(rule)
     if texts is not None:
-        problems += _against_texts(useful, texts)
+        problems += _against_texts(Matcher(useful), texts)
     return sorted(problems, key=lambda problem: problem.line)
 
 
 def _warn(rule: Rule, message: str, position: int | None = None) -> Problem:
     caret = "" if position is None else f"\n{point_at(rule.source, position)}"
-    return Problem(rule.line, "warning", message + caret)
-
-
-def _quantifiers(rule: Rule) -> Iterator[Problem]:
-    for found in _BRACES.finditer(rule.source):
-        typed = found[1] or ""
-        meant = unicodedata.normalize("NFKC", typed).replace("、", ",").replace(" ", "")
-        if typed != meant:
-            odd = next(place for place, char in enumerate(typed) if char not in "{0123456789,}")
-            cause = {"，": "a full-width comma", " ": "a space"}.get(
-                typed[odd], f"the character {typed[odd]}"
-            )
-            message = f"{typed} has {cause}, so it is plain text and no quantifier. Write {meant}."
-            yield _warn(rule, message, found.start() + odd)
+    return Problem(rule.line, "warning", message + caret, rule.origin)
 
 
 def _empty_branches(rule: Rule) -> Iterator[Problem]:
@@ -115,16 +104,18 @@ def _boundaries(rule: Rule, has_chinese: bool) -> Iterator[Problem]:
     if beside:
         yield _warn(rule, r"\b finds no boundary between two Chinese words. Remove it.", beside[0])
     elif in_unicode and has_chinese:
-        message = r"\b finds no boundary between Chinese and Latin letters or digits. Write (?a:\b)."
+        remedy = r"Write (?a:\b)." if rule.options.dialect == "python" else "Remove it and give --whole-words."
+        message = rf"\b finds no boundary between Chinese and Latin letters or digits. {remedy}"
         yield _warn(rule, message, in_unicode[0])
 
 
-def _against_texts(rules: Sequence[Rule], texts: Sequence[str]) -> Iterator[Problem]:
+def _against_texts(matcher: Matcher, texts: Sequence[str]) -> Iterator[Problem]:
+    rules = matcher.rules
     # For each rule, the sets of rules that it fired together with.
     company: list[Counter[tuple[int, ...]]] = [Counter() for _ in rules]
     vetoes: Counter[int] = Counter()
     try:
-        firings = Matcher(rules).run(texts)
+        firings = matcher.run(texts)
     except RuleTimeout as error:
         raise NreError(f"text {(error.row or 0) + 1}: {error}") from None
     for text, firing in zip(texts, firings, strict=True):
@@ -141,18 +132,25 @@ def _against_texts(rules: Sequence[Rule], texts: Sequence[str]) -> Iterator[Prob
             {
                 other
                 for other in together
-                if other != index and other in kept and rules[other].label == rule.label
+                if other != index and other in kept and _stands_in(rules[other], rule)
             }
             for together in company[index]
         ]
         if not hits and vetoes[index]:
             message = f"dead rule: it is vetoed on all the texts that it matches ({vetoes[index]:,})."
-            yield _warn(rule, f"{message} Narrow the part after @@.")
+            remedy = "Narrow the part after @@." if rule.program.negative else "`nre explain` shows by what."
+            yield _warn(rule, f"{message} {remedy}")
         elif not hits:
             yield _warn(rule, f"dead rule: it matches none of the {len(texts):,} texts. Loosen or delete it.")
         elif all(others):
             kept.remove(index)
             common = set.intersection(*others)
-            cover = f"line {rules[min(common)].line} gives" if common else "other rules give"
+            cover = f"{rules[min(common)].place} gives" if common else "other rules give"
             message = f"redundant rule: {cover} the same label to all the texts that it fires on ({hits:,})."
             yield _warn(rule, f"{message} Delete it, unless other texts need it.")
+
+
+def _stands_in(other: Rule, rule: Rule) -> bool:
+    """Whether `other` gives the same label with the same rank."""
+    is_in_time = other.line < rule.line or not rule.options.first_match
+    return (other.label, other.priority) == (rule.label, rule.priority) and is_in_time

@@ -1,0 +1,1 @@
+"""Rule books as their owners keep them: tables, workbooks, folders, YAML and JSON."""
