@@ -10,12 +10,12 @@ from nre.data.rule_books.tables import QUOTED
 from nre.data.source import StrPath
 from nre.errors import NreError
 from nre.parser.render import to_regex
-from nre.parser.symbolic import parse_rule
 from nre.parser.rules import Rule, RuleOptions
+from nre.parser.symbolic import parse_rule
 
 
 def read_rules(path: StrPath, encoding: str | None = None, options: RuleOptions | None = None) -> list[Rule]:
-    """The rules of a file or a folder, `!label` lines and allow-lists too. One error reports every broken row."""
+    """The rules of a file or a folder, with `!label` and `~label` lines. One error names every broken row."""
     return read_rule_book(path, encoding, options).rules()
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nre.parser.errors import RuleSyntaxError
 from nre.parser.named_lists import Definitions, Piece, expand
 from nre.parser.options import DIALECTS, RuleOptions
-from contextlib import suppress
 from nre.parser.regex.dialects import split_delimited, translate
 from nre.parser.regex.reader import read_pattern
 from nre.parser.regex.syntax import (

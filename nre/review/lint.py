@@ -1,23 +1,21 @@
 """Find rules that are broken, do not mean what they seem to, or add nothing."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nre.data.rule_books.book import RuleBook
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
 from nre.exact.symbolic import RuleTimeout
-from nre.parser.errors import RuleSyntaxError, point_at
-from nre.parser.regex.reader import CLASS
+from nre.parser.errors import point_at
 from nre.parser.regex.syntax import ASCII, Anchor, Choice, Series, descend
 from nre.parser.rules import Origin, Rule
-from nre.data.rule_books.book import RuleBook
-from nre.review.misreadings import misreadings
 from nre.parser.symbolic import read_rule
 from nre.review.implication import implies, matches_everything, meaning
+from nre.review.misreadings import misreadings
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
 
@@ -57,8 +55,11 @@ def lint(book: RuleBook, texts: Sequence[str] | None = None) -> list[Problem]:
         else:
             if same and rule.role == "gives":
                 other = next(iter(same.values()))
-                message = f"{other.place} has the same pattern under the label {other.label}, so they always conflict."
-                problems.append(_warn(rule, f"{message} Keep one, unless such texts have both labels."))
+                message = (
+                    f"{other.place} has the same pattern under the label {other.label}, so they always "
+                    "conflict. Keep one, unless such texts have both labels."
+                )
+                problems.append(_warn(rule, message))
             same[rule.label] = rule
             useful.append(rule)
     if texts is not None:
@@ -104,7 +105,9 @@ def _boundaries(rule: Rule, has_chinese: bool) -> Iterator[Problem]:
     if beside:
         yield _warn(rule, r"\b finds no boundary between two Chinese words. Remove it.", beside[0])
     elif in_unicode and has_chinese:
-        remedy = r"Write (?a:\b)." if rule.options.dialect == "python" else "Remove it and give --whole-words."
+        remedy = (
+            r"Write (?a:\b)." if rule.options.dialect == "python" else "Remove it and give --whole-words."
+        )
         message = rf"\b finds no boundary between Chinese and Latin letters or digits. {remedy}"
         yield _warn(rule, message, in_unicode[0])
 

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from nre.data.rule_books.book import RuleBook
 from nre.data.rule_books.entries import Entry
-from nre.data.rule_books.keywords import has_regex_syntax
+from nre.data.rule_books.keywords import has_regex_syntax, is_chinese_list
 from nre.parser.errors import point_at
 from nre.parser.named_lists import references
 from nre.parser.regex.dialects import split_delimited
 from nre.parser.regex.reader import CLASS
-from nre.data.rule_books.book import RuleBook
 from nre.parser.symbolic import split_rule
 
 _SUSPECTS = re.compile(
@@ -28,14 +28,14 @@ _SUSPECTS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ADVICE = {
-    "doubled": "a doubled backslash matches a backslash. If this was copied from a string in code, halve them.",
+    "doubled": "a doubled backslash matches a backslash. If this came from a string in code, halve them.",
     "posix": "only PCRE has POSIX classes. Give --dialect pcre, or list the characters, as in [a-zA-Z].",
     "nested": r"only Java has classes within classes, and &&. Give --dialect java, or write \[ and \&.",
-    "backspace": r"this is a backspace character, as \b becomes in a quoted string. Write \\b in such a string.",
-    "separator": f"the full-width ＠＠ is plain text, and starts no negative part. Write @@.",
-    "bar": f"the full-width ｜ is plain text, and separates no alternatives. Write |, or [｜] if meant.",
-    "brackets": f"full-width （） are plain text, and group nothing. Write ( ), or [（] if meant.",
-    "repeat": f"a full-width ＊, ＋ or ？ is plain text, and repeats nothing. Write *, + or ?.",
+    "backspace": r"this is a backspace, which \b becomes in a quoted string. Write \\b in such a string.",
+    "separator": "the full-width ＠＠ is plain text, and starts no negative part. Write @@.",
+    "bar": "the full-width ｜ is plain text, and separates no alternatives. Write |, or [｜] if meant.",
+    "brackets": "full-width （） are plain text, and group nothing. Write ( ), or [（] if meant.",
+    "repeat": "a full-width ＊, ＋ or ？ is plain text, and repeats nothing. Write *, + or ?.",
 }
 _SOUND_IN = {"posix": ("pcre",), "nested": ("java",)}
 
@@ -56,14 +56,21 @@ def _findings(text: str, dialect: str, has_names: bool) -> Iterator[tuple[str, i
     positive, negative = split_rule(text)
     for offset, part in ((0, positive), (len(positive) + 2, negative)):
         if dialect in ("python", "java") and part.startswith("/") and split_delimited(part, "js"):
-            yield r"the slashes and flags are plain text here. Give --dialect js or pcre, or write \/.", offset
+            yield (
+                r"the slashes and flags are plain text here. Give --dialect js or pcre, or write \/.",
+                offset,
+            )
     for found in _SUSPECTS.finditer(text):
         kind = found.lastgroup
         if kind == "braces":
             yield from _quantifier(found)
         elif kind and dialect not in _SOUND_IN.get(kind, ()):
             yield _ADVICE[kind], found.start()
+    if is_chinese_list(text):
+        yield "this is one phrase, not a list. Join the words with |, or head the column `keywords`.", 0
     for found in () if has_names else references(text):
+        if text[: found.start()].endswith("/"):  # As in /user/{id}.
+            continue
         message = rf"no list is named {found['name']}, so this is plain text. Define it, or write \{{."
         yield message, found.start()
 
@@ -74,4 +81,7 @@ def _quantifier(found: re.Match[str]) -> Iterator[tuple[str, int]]:
     if typed != meant:
         odd = next(place for place, char in enumerate(typed) if char not in "{0123456789,}")
         cause = {"，": "a full-width comma", " ": "a space"}.get(typed[odd], f"the character {typed[odd]}")
-        yield f"{typed} has {cause}, so it is plain text and no quantifier. Write {meant}.", found.start() + odd
+        yield (
+            f"{typed} has {cause}, so it is plain text and no quantifier. Write {meant}.",
+            found.start() + odd,
+        )

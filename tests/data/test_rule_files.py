@@ -5,7 +5,7 @@ import re
 import openpyxl
 import pytest
 
-from nre.data.rule_files import read_rule_rows, read_rules, write_rules
+from nre.data.rule_files import read_rules, write_rules
 from nre.errors import NreError
 from nre.parser.rules import make_rules
 
@@ -43,6 +43,10 @@ SAME_RULES = {
     "title.xlsx": as_xlsx([["规则表"], [], ["类型", "正则表达式", "备注"], *RULES]),
     "parts.xlsx": as_xlsx([["label", "positive", "negative"], *([x, *y.split("@@")] for x, y in RULES)]),
 }
+
+
+def read_rule_rows(*arguments):
+    return [(rule.line, rule.label, rule.source, rule.notes) for rule in read_rules(*arguments)]
 
 
 @pytest.fixture

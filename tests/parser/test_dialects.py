@@ -17,16 +17,17 @@ ENGINES = Path(__file__).parent / "engines"
 COMMANDS = {"java": ["java", ENGINES / "Find.java"], "js": ["node", ENGINES / "find.js"]}
 PATTERNS = int(os.environ.get("DIALECT_PATTERNS", 250))
 
-SHARED = r"""a b A é 盗 走 5 - _ \. \n \r \x41 \u76d7 . . \d \D \w \W \s \S \v [ab] [^a] [a-z] [^\w盗] [\W5] [\d-]
-    [A-Z盗] [^\S\n] [\u4e00-\u9fa5] \p{L} \P{L} \p{Nd} [\p{P}a] \cJ""".split()  # noqa: SIM905
+SHARED = (
+    r"a b A é 盗 走 5 - _ \. \n \r \x41 \u76d7 . . \d \D \w \W \s \S \v [ab] [^a] [a-z] [^\w盗] [\W5] [\d-]"
+    r" [A-Z盗] [^\S\n] [\u4e00-\u9fa5] \p{L} \P{L} \p{Nd} [\p{P}a] \cJ "
+)
 ATOMS = {
-    "java": SHARED
-    + r"""\h \H \V \R \p{IsHan} \p{InCJKUnifiedIdeographs} \p{Alpha} \P{Punct} \p{Lower} \p{Lu} \pL \p{IsAlphabetic}
-    \p{javaLetterOrDigit} \p{sc=Latin} \Q.-\E \Qa\E [\Qa-\E5] \x{76D7} \0101 [a-z&&[^b]] [盗[走a]] [^a[b]] []a]
-    [\w&&[^\d]&&[^_]] [^a-z&&[^b]] [a-c&&b5] [[:alpha:]] [\w-a] ] }""".split(),  # noqa: SIM905
-    "js": SHARED + r"\p{Script=Han} \u{76d7} [^] [] [a[] [a&&b] [\b] [a-\d] \0 \101 \/ ] {".split(),  # noqa: SIM905
+    "java": SHARED + r"\h \H \V \R \p{IsHan} \p{InCJKUnifiedIdeographs} \p{Alpha} \P{Punct} \p{Lower} \p{Lu}"
+    r" \pL \p{IsAlphabetic} \p{javaLetterOrDigit} \p{sc=Latin} \Q.-\E \Qa\E [\Qa-\E5] \x{76D7} \0101"
+    r" [a-z&&[^b]] [盗[走a]] [^a[b]] []a] [\w&&[^\d]&&[^_]] [^a-z&&[^b]] [a-c&&b5] [[:alpha:]] [\w-a] ] }",
+    "js": SHARED + r"\p{Script=Han} \u{76d7} [^] [] [a[] [a&&b] [\b] [a-\d] \0 \101 \/ ] {",
 }
-ANCHORS = {"java": r"^ $ \b \B \A \z \Z".split(), "js": r"^ $ \b \B".split()}  # noqa: SIM905
+ANCHORS = {"java": r"^ $ \b \B \A \z \Z", "js": r"^ $ \b \B"}
 OPENERS = ["(", "(", "(?:", "(?=", "(?!", "(?<=", "(?<!", "(?<name>"]
 JAVA_OPENERS = [*OPENERS, "(?>", "(?i:", "(?-i:", "(?s:", "(?U:"]
 QUANTIFIERS = ["?", "??", "{2}", "{0,2}", "{1,3}?", "*", "+", "{2,}"]
@@ -38,7 +39,7 @@ def random_pattern(rng, dialect):
         for _ in range(rng.randint(1, 3)):
             roll, opener = rng.random(), ""
             if roll < 0.15:
-                items.append(rng.choice(ANCHORS[dialect]))
+                items.append(rng.choice(ANCHORS[dialect].split()))
                 continue
             if roll < 0.4 and depth < 2:
                 opener = rng.choice(JAVA_OPENERS if dialect == "java" else OPENERS)
@@ -47,7 +48,7 @@ def random_pattern(rng, dialect):
                     f"{opener}{'|'.join(series(depth + 1, behind) for _ in range(rng.randint(1, 2)))})"
                 )
             else:
-                items.append(rng.choice(ATOMS[dialect]))
+                items.append(rng.choice(ATOMS[dialect].split()))
             # Java does not backtrack into a repeated \R, and cannot size an open-ended look-behind.
             if rng.random() < 0.3 and opener[-1:] not in ("=", "!") and r"\R" not in items[-1]:
                 items[-1] += rng.choice(QUANTIFIERS[: 5 if is_behind else None])

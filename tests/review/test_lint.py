@@ -1,18 +1,24 @@
 import random
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from nre.cli import main
+from nre.data.rule_books.book import read_rule_book
+from nre.parser.rules import RuleOptions
 from nre.parser.symbolic import parse_rule
 from nre.review.implication import implies
 from nre.review.lint import lint
 from tests.generated_rules import random_patterns, random_texts
 
 
-def problems(*rules, texts=None):
+def problems(*rules, texts=None, **options):
     pairs = [("x", rule) if isinstance(rule, str) else rule for rule in rules]
-    return lint([(line, *pair, ()) for line, pair in enumerate(pairs, 1)], texts)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "rules.tsv")).write_text("".join(f"{x}\t{y}\n" for x, y in pairs), "utf-8")
+        return lint(read_rule_book(path, "utf-8", RuleOptions(**options)), texts)
 
 
 @pytest.mark.parametrize(
@@ -125,3 +131,51 @@ def test_the_command_prints_places_and_fails_on_errors(tmp_path, capsys):
     rules.write_text("a\t(\nb\tfine\nc\t[\n", "utf-8")
     assert main(["lint", str(rules)]) == 1
     assert re.findall(r":(\d): error", capsys.readouterr().out) == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("source", "advice", "sound_under"),
+    [
+        ("/(cli|terminal)/i", "--dialect js or pcre", {"dialect": "js"}),
+        ("a@@/b/", "--dialect js or pcre", {"dialect": "pcre"}),
+        ("[[:alpha:]]+ing", "--dialect pcre", {"dialect": "pcre"}),
+        ("[a-z&&[^b]]x", "--dialect java", {"dialect": "java"}),
+        ("[盗[偷窃]]走", "--dialect java", {"dialect": "java"}),
+        (r"\p{IsHan}{2}元", "--dialect java", {"dialect": "java"}),
+        (r"(?<amount>\d+)元", "--dialect java or pcre or js", {"dialect": "js"}),
+        (r"\Q(已判)\E", "--dialect java or pcre.", {"dialect": "pcre"}),
+        ("(?<!没有|未)盗走", "--dialect java", {"dialect": "java"}),
+        (r"分居\\d+年", "doubled backslash", {"literal": True}),
+        (r"\\bfee\\b", "doubled backslash", {"literal": True}),
+        ("\bfee\b", "backspace", {"literal": True}),
+        ("refund＠＠no refund", "Write @@", {"literal": True}),
+        ("盗走｜窃取", "Write |", {"literal": True}),
+        ("（盗走|窃取）手机", "Write ( )", {"literal": True}),
+        ("撬.＊门", "Write *", {"literal": True}),
+        ("${盗窃动词}手机", "no list is named 盗窃动词", {"literal": True}),
+    ],
+)
+def test_a_rule_for_another_engine_gets_the_advice_that_cures_it(source, advice, sound_under):
+    assert [advice in problem.message for problem in problems(source)] == [True]
+    assert problems(source, **sound_under) == []
+
+
+@pytest.mark.parametrize(
+    "source", ["同伙（已判）", r"C:\\windows", "and/or", r"[\[a]b\]", "[(（]a[)）]", "a[｜|]b"]
+)
+def test_ordinary_rules_are_not_taken_for_another_engines(source):
+    assert problems(source) == []
+
+
+def test_match_shows_such_findings_too(tmp_path, capsys):
+    (tmp_path / "rules.tsv").write_text("cli\t/cli/i\n")
+    (tmp_path / "texts.txt").write_text("the CLI fails\n")
+    assert main(["match", str(tmp_path / "rules.tsv"), str(tmp_path / "texts.txt")]) == 0
+    assert "rules.tsv:1: warning: the slashes" in capsys.readouterr().err
+
+
+def test_a_label_cannot_drive_the_terminal(tmp_path, capsys):
+    (tmp_path / "rules.csv").write_text('label,rule\n"a\x1b[2J\nb",x\x1b(y|)\nc,x\x1b(y|)\n')
+    main(["lint", str(tmp_path / "rules.csv")])
+    shown = capsys.readouterr().out
+    assert r"a\x1b[2J\nb" in shown and "\x1b" not in shown

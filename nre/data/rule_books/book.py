@@ -1,7 +1,7 @@
 """A rule book: its entries as typed, the names that it defines, and how it was read."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -19,7 +19,7 @@ from nre.parser.named_lists import Piece, names_in
 from nre.parser.regex.reader import read_pattern
 from nre.parser.rules import EVERY_LABEL, Origin, Rule, RuleOptions, split_label
 from nre.parser.symbolic import join_rule, parse_rule
-from nre.parser.translation import with_dialect_advice, anchored, python_part, split_typed
+from nre.parser.translation import anchored, python_part, split_typed, with_dialect_advice
 
 # The lines of each further sheet or file count on from the next multiple of this.
 LINES_PER_PART = 10_000
@@ -58,7 +58,7 @@ class RuleBook:
             role, label = split_label(entry.label)
             try:
                 if role != "gives" and entry.enabled and label not in labels and not self.options.sheet:
-                    raise NreError(f"{entry.label} restricts the label {label!r}, which no rule gives. Check it.")
+                    raise NreError(f"{entry.label} restricts a label that no rule gives. Check its spelling.")
                 if entry.enabled:
                     yield entry, self.parse(entry)
             except RuleSyntaxError as error:
@@ -95,11 +95,23 @@ class RuleBook:
         role, label = split_label(entry.label)
         program, allow = parse_rule(source), join_rule(allow, "")
         return Rule(
-            label, source, entry.line, program, entry.notes, entry.id, self.options, role, entry.priority, allow, entry.origin
+            label,
+            source,
+            entry.line,
+            program,
+            entry.notes,
+            entry.id,
+            self.options,
+            role,
+            entry.priority,
+            allow,
+            entry.origin,
         )
 
 
-def read_rule_book(path: StrPath, encoding: str | None = None, options: RuleOptions | None = None) -> RuleBook:
+def read_rule_book(
+    path: StrPath, encoding: str | None = None, options: RuleOptions | None = None
+) -> RuleBook:
     """Raises only if a whole table cannot be read for sure. A broken row's error comes from `parse`."""
     options, tables = options or RuleOptions(), read_tables(path, encoding)
     used = {name for table in tables for _, cells in table.lines for cell in cells for name in names_in(cell)}
@@ -112,7 +124,9 @@ def read_rule_book(path: StrPath, encoding: str | None = None, options: RuleOpti
         try:
             found = read_part(table, used, is_alone=is_alone, chosen=chosen)
         except Misread as error:
-            problems.append(f"{Origin(table.file, table.sheet, error.args[0] or 1).within(path)}: {error.args[1]}")
+            problems.append(
+                f"{Origin(table.file, table.sheet, error.args[0] or 1).within(path)}: {error.args[1]}"
+            )
             continue
         entries += found or []
         left_out += [table] * (found is None)
@@ -123,12 +137,12 @@ def read_rule_book(path: StrPath, encoding: str | None = None, options: RuleOpti
         raise NreError(f"{path} has no rules. Each line needs a label, a tab and a rule.")
     _number(rules)
     book = RuleBook(str(path), options, rules, [entry for entry in entries if entry.defined_name], left_out)
-    _define(book, used)
+    _define(book)
     return book
 
 
 def _number(entries: list[Entry]) -> None:
-    """No two entries share a line. Where two share a row, as in JSON on one line, they are counted instead."""
+    """No two entries share a line. Where two share a row, as in compact JSON, they are counted instead."""
     start = 0
     for _, part in groupby(entries, lambda entry: (entry.table.file, entry.table.sheet)):
         group = list(part)
@@ -138,8 +152,9 @@ def _number(entries: list[Entry]) -> None:
         start = (max(entry.line for entry in group) // LINES_PER_PART + 1) * LINES_PER_PART
 
 
-def _define(book: RuleBook, used: set[str]) -> None:
-    definitions, owners = defaultdict(list), {}
+def _define(book: RuleBook) -> None:
+    definitions: dict[str, list[Piece]] = defaultdict(list)
+    owners: dict[str, Entry] = {}
     for entry in book.named:
         name = entry.defined_name or ""
         entry.fault = _fault(entry) if entry.enabled else None
@@ -151,6 +166,8 @@ def _define(book: RuleBook, used: set[str]) -> None:
         except RuleSyntaxError as error:
             entry.fault = str(error)
     book.definitions = {name: found for name, found in definitions.items() if found}
+    cells = (cell for x in book.entries + book.named for cell in (x.pattern, *x.vetoes, *x.allows))
+    used = {name for cell in cells for name in names_in(cell.text)} if owners else set()
     if unused := "|".join(re.escape(name) for name in owners if name not in used):
         other_style = re.compile(rf"[<\[｛#@$%]({unused})(?![A-Za-z0-9_])(?:[>\]｝#@%]|(?<=[a-zA-Z0-9])|$)")
         for entry in book.entries:
@@ -166,5 +183,7 @@ def _fault(entry: Entry) -> str | None:
     if not entry.pattern.text.replace("@@", "", 1):
         return f"no rule after the label {entry.label!r}. Put a tab between the two, or # before a comment."
     if re.search(r"@@|\.[*+{]|\\[bdsw]", entry.label):
-        return f"the label {entry.label!r} looks like a rule. The label comes first, or under the header `label`."
+        return (
+            f"the label {entry.label!r} looks like a rule. Put the label first, or head its column `label`."
+        )
     return None

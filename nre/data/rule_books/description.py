@@ -16,7 +16,8 @@ def describe(book: RuleBook) -> list[str]:
         tables[entry.table].append(entry)
     lists = [x for table, x in tables.items() if table.format == "list" and x[0].label[0] not in "!~{"]
     if lists:
-        lines.append(f"{book.path}: {_count(sum(map(len, lists)), 'word')} in {_count(len(lists), 'list')}, each named for its label.")
+        words = _count(sum(map(len, lists)), "word")
+        lines.append(f"{book.path}: {words} in {_count(len(lists), 'list')}, each named for its label.")
     for table, entries in tables.items():
         kinds = Counter(_kind(entry) for entry in entries)
         if names := {entry.defined_name for entry in entries} - {None}:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any, NamedTuple, NoReturn
@@ -19,8 +20,12 @@ from nre.parser.regex.writer import escape
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 
 _QUOTE_IT = "Put the pattern or the label in single quotes."
-_CONTAINERS = re.compile("rules|labels|categories|classes|intents|topics|entities|patterns|regex(es)?|规则|标签")
-_ABOUT = re.compile(r"\$?(schema|version|name|title|description|author|updated|meta(data)?|language)|版本|说明")
+_CONTAINERS = re.compile(
+    "rules|labels|categories|classes|intents|topics|entities|patterns|regex(es)?|规则|标签"
+)
+_ABOUT = re.compile(
+    r"\$?(schema|version|name|title|description|author|updated|meta(data)?|language)|版本|说明"
+)
 
 
 class Node(NamedTuple):
@@ -45,7 +50,7 @@ def document_tables(source: Source) -> list[Table]:
     try:
         nodes = _yaml(text, source.name) if source.suffix in (".yaml", ".yml") else _json(text, source.name)
         is_spacy = source.suffix in (".jsonl", ".ndjson") and all(map(_has_spacy_keys, nodes))
-        if len(nodes) > 1 and source.suffix not in (".yaml", ".yml") or is_spacy:
+        if (len(nodes) > 1 and source.suffix not in (".yaml", ".yml")) or is_spacy:
             nodes = [Node(1, nodes)]
         for node in nodes:
             reader.document(node, is_spacy)
@@ -78,7 +83,9 @@ def _yaml(text: str, name: str) -> list[Node]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise NreError(f"{name}:{mark.line + 1 if mark else 1}: this is not YAML: {cause}. {_QUOTE_IT}") from None
+        raise NreError(
+            f"{name}:{mark.line + 1 if mark else 1}: this is not YAML: {cause}. {_QUOTE_IT}"
+        ) from None
     return [convert(node) for node in documents]
 
 
@@ -111,7 +118,9 @@ def _json(text: str, name: str) -> list[Node]:
             value, position = decoder.raw_decode(text, start.start())
         except ValueError as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
-            raise NreError(f"{name}:{line}: this is not JSON: {cause}. Double each backslash in a string.") from None
+            raise NreError(
+                f"{name}:{line}: this is not JSON: {cause}. Double each backslash in a string."
+            ) from None
         nodes.append(convert(value))
     return nodes
 
@@ -148,8 +157,12 @@ class _Reader:
         if rasa := node.get("nlu") or node.get("rasa_nlu_data"):
             return self.rasa(rasa)
         patterns = [x for item in node.items if _has_spacy_keys(item) and (x := item.get("pattern"))]
-        has_tokens = any(type(x.value) is list and type(x.value and x.value[0].value) is tuple for x in patterns)
-        if has_tokens or (is_spacy and all(type(x.value) is str and not has_regex_syntax(x.value) for x in patterns)):
+        has_tokens = any(
+            type(x.value) is list and type(x.value and x.value[0].value) is tuple for x in patterns
+        )
+        if has_tokens or (
+            is_spacy and all(type(x.value) is str and not has_regex_syntax(x.value) for x in patterns)
+        ):
             return self.spacy(node)
         if type(node.value) is not tuple:
             return self.rules(node)
@@ -190,7 +203,9 @@ class _Reader:
         shared, rows = shared.copy(), []
         for key, value in node.value:
             role = meaning(key)
-            is_rule = role in RULES and not (role == "rule" and type(value.value) is str and _is_switch(node, value))
+            is_rule = role in RULES and not (
+                role == "rule" and type(value.value) is str and _is_switch(node, value)
+            )
             for item in value.items:
                 if is_rule and type(item.value) is tuple and any(meaning(x) in RULES for x, _ in item.value):
                     rows.append((key, item, False))
@@ -232,8 +247,11 @@ class _Reader:
             if type(pattern.value) is not str:
                 tokens = [self.token(token) for token in pattern.items]
                 # Punctuation is a token of its own with or without a space.
-                gaps = [" " if a[1] and b[1] else " ?" for a, b in zip(tokens, tokens[1:], strict=False)]
-                rule = ("python regex", Item("".join(x + gap for (x, _), gap in zip(tokens, [*gaps, ""], strict=False))))
+                gaps = [" " if a[1] and b[1] else " ?" for a, b in pairwise(tokens)]
+                rule = (
+                    "python regex",
+                    Item("".join(x + gap for (x, _), gap in zip(tokens, [*gaps, ""], strict=False))),
+                )
             others = [(key, str(x.value)) for key, x in item.value if key != "pattern"]
             self.records.append((pattern.line, [*others, rule, ("whole words", "yes")]))
 
@@ -242,7 +260,9 @@ class _Reader:
         key, value = node.value[0] if type(node.value) is tuple and len(node.value) == 1 else ("", node)
         texts = [item.value for item in (value.get("IN") or value).items]
         if key.upper() not in ("LOWER", "TEXT", "ORTH") or any(type(text) is not str for text in texts):
-            self.fail(node, "only tokens given by LOWER, TEXT or ORTH can be read. Write this one as a regex.")
+            self.fail(
+                node, "only tokens given by LOWER, TEXT or ORTH can be read. Write this one as a regex."
+            )
         is_word = all(re.fullmatch("[^\\W\u2e80-\u9fff]+", text) for text in texts)
         return f"(?{'i' * (key.upper() == 'LOWER')}:{'|'.join(map(escape, texts))})", is_word
 

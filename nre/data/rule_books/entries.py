@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from nre.data.rule_books import settings
 from nre.data.rule_books.headers import ALLOWS, RULES, TICKS, VETOES, yes_or_no
-from nre.data.rule_books.keywords import Cell, Kind, has_regex_syntax
+from nre.data.rule_books.keywords import Cell, Kind, has_regex_syntax, is_chinese_list
 from nre.data.rule_books.layout import Layout
 from nre.data.rule_books.tables import Table
 from nre.parser.rules import Origin
@@ -21,7 +21,7 @@ _EDGES = {"equals": (True, True), "exact": (True, True), "starts": (True, False)
 class Entry:
     """`label` has its mark, and `{name}` defines a name. `fault` says why the row cannot be read.
 
-    `ignore_case` and `whole_words` overrule the book's options. `edges` ties a match to the text's start and end.
+    `ignore_case` and `whole_words` overrule the book's options. `edges` ties a match to the text's ends.
     """
 
     table: Table
@@ -75,12 +75,16 @@ class _Rows:
         self.table, self.layout = table, layout
         self.label_at = next(iter(layout.columns("label")), None)
         self.rules, self.vetoes, self.allows = (layout.columns(*x) for x in (RULES, VETOES, ALLOWS))
-        self.others = [x for x in range(len(layout.roles)) if layout.roles[x] not in (*RULES, *VETOES, *ALLOWS, "label")]
+        self.others = [
+            x for x in range(len(layout.roles)) if layout.roles[x] not in (*RULES, *VETOES, *ALLOWS, "label")
+        ]
         # Cells that were merged lose all but their first label when the sheet is saved as text.
         labels = [] if self.label_at is None else ["".join(x[self.label_at :][:1]) for _, x in layout.rows]
         is_repeated = any(above.strip() and above == below for above, below in pairwise(labels))
         self.carries_labels = bool(layout.header) and table.format != "document" and not is_repeated
-        listed = [x for at in layout.columns("keywords", "veto_words", "allow_words") for x in layout.values(at)]
+        listed = [
+            x for at in layout.columns("keywords", "veto_words", "allow_words") for x in layout.values(at)
+        ]
         is_regex = table.format != "list" and bool(layout.columns("rule", "python"))
         self.lists: Kind = "patterns" if is_regex or any(map(has_regex_syntax, listed)) else "keywords"
         self.seen = {at: set(layout.values(at)) for at in layout.columns("enabled", "method")}
@@ -92,7 +96,10 @@ class _Rows:
         text = text if text.strip() or role == "rule" else ""
         if role not in RULES and text.strip() in ("-", "/", "—", "无", "N/A", "n/a", "none", "None", "NULL"):
             text = ""  # The ways of writing that a cell is empty.
-        return Cell(text, kinds.get(role, self.lists), 0 if self.table.format == "document" else at + 1)
+        kind = kinds.get(role, self.lists)
+        if role == "veto" and kind == "regex" and is_chinese_list(text):
+            kind = "keywords"
+        return Cell(text, kind, 0 if self.table.format == "document" else at + 1)
 
     def entry(self, row: int, label: str, cells: list[str]) -> Entry:
         filled = [at for at in self.rules if cells[at].strip()]
@@ -107,8 +114,11 @@ class _Rows:
         entry.allows = tuple(self.cell(cells, at, follows) for at in self.allows)
         if len(filled) > 1:
             names = " and ".join(repr(self.layout.header[at]) for at in filled)
-            entry.fault = f"{names} could both be required, or either. Write one rule, or head one column `note`."
-        elif error := next((x for at, x in enumerate(cells) if at not in self.others and _SPREADSHEET_ERROR.fullmatch(x)), None):
+            entry.fault = f"{names} could mean both or either. Write one rule, or head one `note`."
+        elif error := next(
+            (x for at, x in enumerate(cells) if at not in self.others and _SPREADSHEET_ERROR.fullmatch(x)),
+            None,
+        ):
             entry.fault = f"a cell shows the error {error}. Type its text again, after an apostrophe."
         return entry
 
@@ -117,7 +127,7 @@ class _Rows:
         role = self.layout.roles[at]
         if not cell.strip():
             if role == "enabled" and self.table.format != "document":
-                # Beside ticks an empty cell is off, and beside `no` it is on. Beside `yes` it could be either.
+                # An empty cell is off beside ticks, and on beside `no`. Beside `yes` it could be either.
                 entry.enabled = not all(value[0] in TICKS for value in self.seen[at])
                 return not entry.enabled or False in map(yes_or_no, self.seen[at])
         elif role in _SWITCHES:
@@ -130,7 +140,9 @@ class _Rows:
         elif role == "role":
             entry.label = (settings.role_mark(cell) or "") + entry.label
         elif role == "flags":
-            entry.ignore_case = bool(re.fullmatch(r"(?i)g?ig?|(re\.|pattern\.)?(i|ignorecase|case_insensitive)", cell.strip()))
+            entry.ignore_case = bool(
+                re.fullmatch(r"(?i)g?ig?|(re\.|pattern\.)?(i|ignorecase|case_insensitive)", cell.strip())
+            )
             return entry.ignore_case
         elif role == "method":
             return self.method(entry, at, settings.method(cell))
@@ -157,7 +169,9 @@ class _Rows:
         # Beside `contains`, `exact` is the whole text. Alone it could as well mean plain text.
         if method is None or (method == "exact" and "contains" not in map(settings.method, self.seen[at])):
             return False
-        is_list = entry.pattern.kind in ("keywords", "patterns") or bool(re.search("[、，|]", entry.pattern.text))
+        is_list = entry.pattern.kind in ("keywords", "patterns") or bool(
+            re.search("[、，|]", entry.pattern.text)
+        )
         kind: Kind = "regex" if method == "regex" else "words" if is_list else "plain"
         entry.pattern = entry.pattern._replace(kind=kind)
         entry.edges = _EDGES.get(method, (False, False))

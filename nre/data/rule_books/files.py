@@ -41,7 +41,9 @@ def _file_tables(path: StrPath, encoding: str | None, *, may_be_list: bool) -> l
         if is_workbook(source):
             return sheet_tables(source)
         if source.binary_format():
-            raise NreError(f"{source.name}: rules are read from text, CSV, workbooks, YAML or JSON, not Parquet.")
+            raise NreError(
+                f"{source.name}: rules are read from text, CSV, workbooks, YAML or JSON, not Parquet."
+            )
         if encoding and source.detect_encoding() == "utf-8":
             source.encoding = "utf-8"  # The option was meant for the texts.
         if source.suffix in SUFFIXES:
@@ -50,14 +52,19 @@ def _file_tables(path: StrPath, encoding: str | None, *, may_be_list: bool) -> l
             return [_word_list(source)]
         table = text_table(source)
         if may_be_list and title_meaning(Path(path).stem) != "unnamed" and _has_counts(table):
-            raise NreError(f"{source.name}: a word list has one word a line. Remove the numbers after the tabs.")
+            raise NreError(
+                f"{source.name}: a word list has one word a line. Remove the numbers after the tabs."
+            )
         return [table]
 
 
 def _word_list(source: Source) -> Table:
     lines = [(number, line.strip()) for number, line in enumerate(source.lines(), 1) if line.strip()]
     # A comma is part of a phrase, unless the whole list is on one line or the commas are Chinese.
-    cells = [(at, x if len(lines) == 1 or re.search("[、|]|[^\0-\x7f][,，]", x) else Item(x.rstrip(","))) for at, x in lines]
+    cells = [
+        (at, x if len(lines) == 1 or re.search("[、|]|[^\0-\x7f][,，]", x) else Item(x.rstrip(",")))
+        for at, x in lines
+    ]
     return Table([(number, [text]) for number, text in cells], "list")
 
 

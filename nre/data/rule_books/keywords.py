@@ -47,6 +47,10 @@ def is_word_list(text: str) -> bool:
     return bool(re.search("[、，,；;]", text)) and not re.search(r"[\\\[(?*+^$|]|\{\d", text)
 
 
+def is_chinese_list(text: str) -> bool:
+    return bool(re.fullmatch(rf"{_HAN}{{2,6}}(?:[、，,；;] ?{_HAN}{{2,6}})+", text))
+
+
 def pieces(cell: Cell, *, literal: bool) -> list[Piece]:
     text = cell.text
     if cell.kind in ("words", "keywords", "patterns"):
@@ -98,4 +102,6 @@ def _keyword(text: str, kind: Kind, literal: bool, is_item: bool) -> Piece:
 
 def _is_unfinished(line: str) -> bool:
     bare = re.sub(rf"\\.|{CLASS}", "x", line)
-    return bare.count("(") != bare.count(")") or bool(re.search(r"^(?:[|*+?]|@@|\.\{)|(?:\||\.\{.*\})$|@@", bare))
+    return bare.count("(") != bare.count(")") or bool(
+        re.search(r"^(?:[|*+?]|@@|\.\{)|(?:\||\.\{.*\})$|@@", bare)
+    )

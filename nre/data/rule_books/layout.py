@@ -14,7 +14,12 @@ from nre.data.rule_books.tables import Table, is_comment
 _AS_NOTE = "If it is only a note, start its header with `note` or `备注`."
 _KNOWN = "label, rule, keywords, exclude, allow, id, priority or enabled"
 _ADD_HEADER = f"Add a header row that names each column as {_KNOWN}, or as note."
-_WORDS = {"veto": "exclusion", "veto_words": "excluded words", "allow_words": "allow", "python": "Python regex"}
+_WORDS = {
+    "veto": "exclusion",
+    "veto_words": "excluded words",
+    "allow_words": "allow",
+    "python": "Python regex",
+}
 
 
 class Misread(Exception):
@@ -49,15 +54,16 @@ def header_row(table: Table) -> int | None:
     if table.format in ("document", "list"):
         return 0 if table.format == "document" else None
     lines = table.lines
-    index = headers.header_index(lines, needs_label=table.delimiter == "\t" and not _has_chinese_header(table))
+    index = headers.header_index(lines, needs_label=table.delimiter == "\t" and not _may_lack_label(table))
     if index is None or table.format == "sheet" or not lines[index][1][0].startswith("#"):
         return index
     # A header that was commented out still names the columns, if it stands above the rules.
     return index if all(is_comment(cells) for _, cells in lines[:index]) else None
 
 
-def _has_chinese_header(table: Table) -> bool:
-    cells = table.lines[0][1] if table.lines else []
+def _may_lack_label(table: Table) -> bool:
+    """Whether the first row of tab-separated text could be no rule."""
+    cells = next((cells for _, cells in table.lines if not is_comment(cells)), [])
     return len(cells) == 1 or any(re.fullmatch("关键[词字]|正则(表达式)?", cell.strip()) for cell in cells)
 
 
@@ -68,9 +74,10 @@ def find_layout(table: Table, *, needs_label: bool) -> Layout:
         return _without_header(table, needs_label)
     (line, header), rows = table.lines[index], table.lines[index + 1 :]
     if table.format != "document":
-        _check_titles(table.lines[:index], line, header)
-        if rows and is_header(rows[0][1]):  # The header has two rows: groups and columns, or two languages.
+        # The header may have two rows: groups and columns, or two languages.
+        if rows and _is_all_header(rows[0][1]):
             header = [below or above for above, below in zip(*_padded([header, rows[0][1]]), strict=True)]
+        _check_titles(table.lines[:index], line, header)
         rows = [x for x in rows if not _is_skipped(x, header)]
     width = max(len(cells) for _, cells in [(line, header), *rows])
     if table.delimiter == "," and (longer := next((x for x, y in rows if any(y[len(header) :])), None)):
@@ -90,6 +97,10 @@ def find_layout(table: Table, *, needs_label: bool) -> Layout:
     return layout
 
 
+def _is_all_header(cells: list[str]) -> bool:
+    return is_header(cells) and all(meaning(cell) for cell in cells if cell.strip())
+
+
 def _check_titles(above: Sequence[Line], line: int, header: list[str]) -> None:
     rows = [(at, sum(map(bool, cells))) for at, cells in above if not is_comment(cells)]
     is_set_apart = len(rows) <= 5 and rows and rows[-1][0] < line - 1
@@ -102,8 +113,10 @@ def _is_skipped(line: Line, header: list[str]) -> bool:
     if is_header(cells):
         if all(meaning(a) == meaning(b) for a, b in zip(cells, header, strict=False) if a.strip()):
             return True
-        if all(meaning(cell) for cell in cells if cell.strip()):
-            raise Misread(number, "a second header, unlike the first, starts here. Give each table its own sheet.")
+        if _is_all_header(cells):
+            raise Misread(
+                number, "a second header, unlike the first, starts here. Give each table its own sheet."
+            )
     if re.match(r"#[^\s#]", cells[0]) and any(cells[1:]):
         if meaning(header[0]) in RULES:
             raise Misread(number, r"this could be a comment or a rule. Put a space after #, or write \#.")
@@ -135,7 +148,9 @@ def _doubt(values: list[str]) -> str | None:
     answers = set(map(yes_or_no, values))
     if False in answers and None not in answers:
         return "switches"
-    if 2 * sum(has_regex_syntax(value) or bool(re.fullmatch(r"\S+\|\S+", value)) for value in values) > len(values):
+    if 2 * sum(has_regex_syntax(value) or bool(re.fullmatch(r"\S+\|\S+", value)) for value in values) > len(
+        values
+    ):
         return "patterns"
     return None
 
@@ -146,10 +161,14 @@ def _choose_label(layout: Layout, line: int, needs_label: bool) -> None:
     unknown = [at for at in layout.columns("") if any(map(str.isalpha, "".join(layout.values(at))))]
     found = next(filter(None, filled), []) or (unknown if needs_label else [])
     if len(found) > 1 or (unknown and not found):
-        raise Misread(line, f"the label could be in {_named(layout, found or unknown)}. Head its column `label`.")
+        raise Misread(
+            line, f"the label could be in {_named(layout, found or unknown)}. Head its column `label`."
+        )
     if needs_label and not found and layout.rows:
         raise Misread(line, "no column holds the label. Add one, headed `label`.")
-    roles[:] = ["label" if [at] == found else "note" if role == "label" else role for at, role in enumerate(roles)]
+    roles[:] = [
+        "label" if [at] == found else "note" if role == "label" else role for at, role in enumerate(roles)
+    ]
 
 
 def _without_header(table: Table, needs_label: bool) -> Layout:
@@ -161,7 +180,9 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
     if len(filled) == 1 and not needs_label:
         return Layout([*["note"] * first, "keywords"], rows)
     labels, extra = _values(rows, first), [at for at in filled if at > first + 1]
-    if meaning(labels[0]) in ("label", "category", "id", "row_number") and _could_be_header(rows[0][1], labels):
+    if meaning(labels[0]) in ("label", "category", "id", "row_number") and _could_be_header(
+        rows[0][1], labels
+    ):
         raise Misread(line, f"this looks like a header, but names no column of rules. Use {_KNOWN}.")
     is_full = bool(extra) and len(_values(rows, extra[0])) == len(rows)
     if is_full and len(set(labels)) == len(rows) and all(re.fullmatch(r"[A-Za-z_-]*\d+", x) for x in labels):
@@ -173,7 +194,9 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
             raise Misread(line, f"column {at + 1} seems to hold {kind}, not notes. {_ADD_HEADER}")
         cut = [x for x, cells in rows if cells[at : at + 1] > [""] and (cells[at][0] == " " or not is_full)]
         if table.delimiter == "," and (cut or len(rows) == 1):
-            raise Misread([*cut, line][0], f"a comma may have cut this rule. Put it in quotes. Or: {_ADD_HEADER}")
+            raise Misread(
+                [*cut, line][0], f"a comma may have cut this rule. Put it in quotes. Or: {_ADD_HEADER}"
+            )
     return Layout([*["note"] * first, "label", "rule", *["note"] * (filled[-1] - first - 1)], rows)
 
 

@@ -15,12 +15,18 @@ _REMEDY = "Give it a header such as `label` and `rule`, hide it, or name the rul
 _LABELS_ALLOW_LIST = re.compile(r"(?i)(.+?)[-_. ]?(?:(?:white|allow)[-_ ]?list|[-_. ]allow|白名单)")
 
 
-def read_part(table: Table, used: Collection[str], *, is_alone: bool, chosen: bool | None) -> list[Entry] | None:
+def read_part(
+    table: Table, used: Collection[str], *, is_alone: bool, chosen: bool | None
+) -> list[Entry] | None:
     """The table's entries, or None if it is left out. `used` are the names that the book refers to.
 
     `chosen` says whether `--sheet` names the table, and is None without that option.
     """
-    title = title_meaning(table.title) if table.title and not (is_alone and table.format == "sheet") else "unnamed"
+    title = (
+        title_meaning(table.title)
+        if table.title and not (is_alone and table.format == "sheet")
+        else "unnamed"
+    )
     if not is_alone and not chosen and (named := _definitions(table, used, title)) is not None:
         return named
     if not chosen and (table.hidden or (chosen is False and title not in ("allows", "bars"))):
@@ -96,9 +102,20 @@ def _definitions(table: Table, used: Collection[str], title: str | None) -> list
     rows = [(at, cells) for at, cells in table.lines if sum(map(bool, cells)) > 1]
     if rows and meaning(rows[0][1][0]) in ("name", "tag", "category") and _bare(rows[0][1][0]) not in used:
         header_cells = [rows[0][1][0], "rule", *rows[0][1][2:]]
-        return _named(table, find_layout(replace(table, lines=[(rows[0][0], header_cells), *table.lines[table.lines.index(rows[0]) + 1 :]]), needs_label=True), "")
+        return _named(
+            table,
+            find_layout(
+                replace(
+                    table, lines=[(rows[0][0], header_cells), *table.lines[table.lines.index(rows[0]) + 1 :]]
+                ),
+                needs_label=True,
+            ),
+            "",
+        )
     if any(sum(map(bool, cells)) > 2 for _, cells in rows):
-        raise Misread(line, "the third column could hold words or notes. Add a header: `name`, `words`, `note`.")
+        raise Misread(
+            line, "the third column could hold words or notes. Add a header: `name`, `words`, `note`."
+        )
     return _named(table, find_layout(replace(table, lines=rows), needs_label=True), "")
 
 
@@ -109,14 +126,18 @@ def _names_head_columns(table: Table, used: Collection[str]) -> bool:
         return True
     firsts = [_bare(cells[0]) for _, cells in table.lines[1:]]
     seconds = [cell for _, cells in table.lines for cell in cells[1:2]]
-    if top[0] in used and firsts and top[0] not in firsts and not any(name in used for name in firsts):
-        if not any(is_word_list(cell) or has_regex_syntax(cell) or "|" in cell for cell in seconds):
-            raise Misread(table.lines[0][0], "the lists could run down or across. Add a header: `name`, `words`.")
+    is_only_use = top[0] in used and firsts and not any(name in used for name in firsts)
+    if is_only_use and not any(is_word_list(x) or has_regex_syntax(x) or "|" in x for x in seconds):
+        raise Misread(table.lines[0][0], "the lists could run down or across. Add a header: `name`, `words`.")
     return False
 
 
 def _column(table: Table, at: int) -> list[tuple[int, list[str]]]:
-    return [(row, [*[""] * at, cells[at]]) for row, cells in table.lines[1:] if "".join(cells[at : at + 1]).strip()]
+    return [
+        (row, [*[""] * at, cells[at]])
+        for row, cells in table.lines[1:]
+        if "".join(cells[at : at + 1]).strip()
+    ]
 
 
 def _named(table: Table, layout: Layout, name: str) -> list[Entry]:
@@ -124,7 +145,11 @@ def _named(table: Table, layout: Layout, name: str) -> list[Entry]:
     for entry in entries:
         _as_definition(entry, name or _bare(entry.label))
         # In a document, the items of a list are words unless they have regex syntax.
-        if table.format == "document" and entry.pattern.kind == "regex" and type(entry.pattern.text) is not str:
+        if (
+            table.format == "document"
+            and entry.pattern.kind == "regex"
+            and type(entry.pattern.text) is not str
+        ):
             entry.pattern = entry.pattern._replace(kind="patterns")
     return entries
 
@@ -134,7 +159,9 @@ def _as_definition(entry: Entry, name: str) -> None:
     if entry.pattern.kind == "regex" and is_word_list(entry.pattern.text):
         entry.pattern = entry.pattern._replace(kind="keywords")
     if any(cell.text for cell in (*entry.vetoes, *entry.allows)) or "@@" in entry.pattern.text:
-        entry.fault = "a word list or sub-pattern cannot have an exclusion. Move it to the rules that use the name."
+        entry.fault = (
+            "a word list or sub-pattern cannot have an exclusion. Move it to the rules that use the name."
+        )
 
 
 def _bare(name: str) -> str:

@@ -54,7 +54,8 @@ def text_table(source: Source) -> Table:
         return _csv_table(source)
     lines = [(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(source.lines(), 1)]
     if all(len(cells) == 1 for _, cells in lines) and any(
-        header_index([x for x in head if len(x[1]) > 1]) is not None for head in grids.csv_heads(source).values()
+        header_index([x for x in head if len(x[1]) > 1]) is not None
+        for head in grids.csv_heads(source).values()
     ):
         return _csv_table(source)
     if _has_spreadsheet_quotes(lines, source.name):
@@ -63,7 +64,9 @@ def text_table(source: Source) -> Table:
 
 
 def _csv_table(source: Source) -> Table:
-    heads = {mark: [x for x in head if not is_comment(x[1])] for mark, head in grids.csv_heads(source).items()}
+    heads = {
+        mark: [x for x in head if not is_comment(x[1])] for mark, head in grids.csv_heads(source).items()
+    }
 
     def fitness(mark: str) -> tuple[bool, bool, int, int]:
         # Rules are full of commas and bars, so the delimiter is the mark that ends the label.
@@ -80,7 +83,9 @@ def _csv_table(source: Source) -> Table:
     lines = list(grids.csv_lines(source, delimiter, spaced=spaced))
     for line, cells in lines:
         if delimiter == "," and any(map(_CUT_REPEAT.fullmatch, map("\n".join, pairwise(cells)))):
-            raise NreError(f"{source.name}:{line}: the comma in {{m,n}} splits the rule. Put the rule in quotes.")
+            raise NreError(
+                f"{source.name}:{line}: the comma in {{m,n}} splits the rule. Put the rule in quotes."
+            )
     lines = [(line, [unguard_formula(cell) for cell in cells]) for line, cells in lines if cells != [""]]
     return Table(lines, "text", delimiter=delimiter, quoted=True)
 

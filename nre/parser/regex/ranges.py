@@ -1,9 +1,9 @@
 """Sets of characters, as sorted ranges of code points that do not touch."""
 
-import re
 import sys
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 from nre.parser.errors import printable
 from nre.parser.regex.syntax import compile_pattern
@@ -77,7 +77,7 @@ def cased_chars() -> str:
     return "".join(char for char in map(chr, range(0x1F000)) if char.lower() != char.upper())
 
 
-def _runs(pattern: re.Pattern[str]) -> Ranges:
+def _runs(pattern: Any) -> Ranges:
     return tuple((run.start(), run.end() - 1) for run in pattern.finditer(_every_character()))
 
 
