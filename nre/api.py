@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from nre.data.arguments import RULE_OPTIONS, Rules, as_rules, as_texts, given_labels
-from nre.data.labels import normalise_labels
+from nre.data.arguments import RULE_OPTIONS, Rules, as_labelled, as_rules, as_texts, given_labels
 from nre.data.source import StrPath
-from nre.errors import NreError
 from nre.exact.matcher import Matcher
 from nre.parser.rules import Rule
-from nre.records import LabelledText, Prediction
+from nre.records import Prediction
 
 if TYPE_CHECKING:
     from nre.model.model import Model
@@ -35,7 +33,7 @@ def match(
 def fit(
     rules: Rules,
     texts: Iterable[str],
-    labels: Iterable[Any] | None = None,
+    labels: StrPath | Iterable[Any] | None = None,
     *,
     progress: bool = False,
     **options: Any,
@@ -43,6 +41,7 @@ def fit(
     """Train a model. `options` are those of `nre fit`, such as `precision=0.9` or `ignore_case=True`.
 
     `labels` has one entry a text: a label, a list of labels, `[]` for none, or None if it is not known.
+    It may also be a file of labelled texts, or what `read_labelled` gave for one.
     """
     from nre.training.options import FitOptions
     from nre.training.pipeline import fit_model
@@ -50,13 +49,8 @@ def fit(
     # A search over a numpy grid gives numpy's booleans and numbers, which JSON cannot save.
     options = {name: x.item() if getattr(x, "shape", None) == () else x for name, x in options.items()}
     parsed = as_rules(rules, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
-    texts, names = as_texts(texts), given_labels(parsed)
-    known = [None] * len(texts) if labels is None else normalise_labels(labels, names)
-    if len(known) != len(texts):
-        raise NreError(
-            f"There are {len(texts)} texts and {len(known)} labels. Give None for an unlabelled text."
-        )
-    labelled = [LabelledText(text, own) for text, own in zip(texts, known, strict=True) if own is not None]
+    texts = as_texts(texts)
+    labelled = as_labelled(labels, texts, given_labels(parsed))
     return fit_model(parsed, texts, labelled, FitOptions(**options), progress=progress)
 
 

@@ -1,6 +1,7 @@
 """Finding the subcommands, running one, and turning its failures into messages."""
 
 import argparse
+import atexit
 import errno
 import gc
 import logging
@@ -71,6 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
         # Rows are many and short-lived, and make no cycles worth looking for so often.
         gc.set_threshold(50_000)
+        # As it exits, Python would search all of torch's objects for cycles, several times over.
+        atexit.register(gc.freeze)
         _unwind_on_signals()
     try:
         check_sheets(args)

@@ -1,16 +1,18 @@
-"""Rules and texts as Python callers give them."""
+"""Rules, texts and labels as Python callers give them."""
 
 import os
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
+from nre.data.labels import normalise_labels
 from nre.data.rule_files import read_rules
 from nre.data.source import StrPath
-from nre.data.texts import MAX_TEXT_LENGTH
+from nre.data.texts import MAX_TEXT_LENGTH, read_labelled
 from nre.data.workbooks import check_sheet_names
 from nre.errors import NreError
 from nre.parser.rules import Rule, RuleOptions, make_rules
+from nre.records import LabelledText
 
 Rules = StrPath | Iterable[Rule] | Iterable[tuple[str, str]]
 RULE_OPTIONS = tuple(field.name for field in fields(RuleOptions))
@@ -56,3 +58,22 @@ def as_texts(texts: Iterable[str]) -> list[str]:
         if len(text) > MAX_TEXT_LENGTH:
             raise NreError(f"Text {row} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
     return listed
+
+
+def as_labelled(
+    labels: StrPath | Iterable[Any] | None, texts: list[str], rule_labels: list[str]
+) -> list[LabelledText]:
+    """From a file, from labelled texts, or from one entry for each of the `texts`."""
+    if labels is None:
+        return []
+    if isinstance(labels, str | os.PathLike):
+        return read_labelled(labels, rule_labels)
+    entries = list(labels)
+    if entries and all(isinstance(entry, LabelledText) for entry in entries):
+        return entries
+    if len(entries) != len(texts):
+        raise NreError(
+            f"There are {len(texts)} texts and {len(entries)} labels. Give None for an unlabelled text."
+        )
+    known = normalise_labels(entries, rule_labels)
+    return [LabelledText(text, own) for text, own in zip(texts, known, strict=True) if own is not None]

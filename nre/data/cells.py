@@ -56,7 +56,7 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, bytes):
         return str(_unusual(value))
-    return to_json(value).decode() if isinstance(value, list | dict | bool) else str(value)
+    return to_json(value).decode() if isinstance(value, (list, dict, bool)) else str(value)
 
 
 def flat(row: Row) -> Row:
@@ -72,7 +72,8 @@ def flat(row: Row) -> Row:
 
 def guard_formula(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running a CSV cell as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+    is_formula = cell[:1] in "'=+-@\t\r" and _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def unguard_formula(cell: str) -> str:
@@ -86,6 +87,8 @@ def escape_xml(cell: str) -> str:
 
 def split_long_cells(row: dict[str, str]) -> dict[str, str]:
     """Move what a workbook's cell cannot hold into further columns."""
+    if max(map(len, row.values()), default=0) <= XLSX_CELL_LIMIT // len("_x000D_"):
+        return row
     parts = {}
     for name, rest in row.items():
         for number in count(1):

@@ -23,7 +23,7 @@ _MAX_PIECES = 8
 def _key(label: str) -> str:
     # CAIL brackets the alternatives inside a charge, and pandas saves the label 1 as 1.0.
     folded = unicodedata.normalize("NFKC", label).casefold().replace("[", "").replace("]", "").strip()
-    return re.sub(r"^(-?\d+)\.0$", r"\1", folded)
+    return re.sub(r"^(-?\d+)\.0$", r"\1", folded.rstrip(".。"))
 
 
 class _Speller:

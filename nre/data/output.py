@@ -149,10 +149,7 @@ def write_json_lines(
         raise NreError(f"Cannot write {suffix} files. Name a .jsonl, .json, .csv, .tsv or .xlsx file.")
     with atomic_file(path, inputs=inputs) as file:
         if suffix in SHEET_SUFFIXES:
-            # A sheet starts with its header, and the last row may still bring a new column.
-            with tempfile.TemporaryFile() as spool:
-                spool.writelines(chunks)
-                sheets.write_sheet(spool, file, suffix, look or sheets.Look({}, ()))
+            sheets.write_sheet(chunks, file, suffix, look or sheets.Look({}, ()))
         elif suffix == ".json":
             file.write(b"[")
             for number, chunk in enumerate(chunks):

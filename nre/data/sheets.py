@@ -1,16 +1,19 @@
 """JSON Lines as a CSV file or a workbook, in which every cell is text."""
 
+import codecs
 import csv
 import html
 import io
+import marshal
 import re
+import tempfile
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
-from nre.data.cells import JSON_DECODER, cell_text, escape_xml, guard_formula, split_long_cells
+from nre.data.cells import JSON_DECODER, Row, cell_text, escape_xml, guard_formula, split_long_cells
 from nre.data.labels import NO_LABEL
 from nre.errors import NreError
 
@@ -28,39 +31,45 @@ class Look:
     wrap: Collection[str]
 
 
-def write_sheet(json_lines: IO[bytes], file: IO[bytes], suffix: str, look: Look) -> None:
-    def rows() -> Iterator[dict[str, str]]:
-        json_lines.seek(0)
-        for line in json_lines:
-            row = JSON_DECODER.decode(line.decode())
-            if isinstance(row.get("labels"), list):
-                # A blank cell would be read back as "not labelled yet".
-                row["labels"] = "; ".join(map(cell_text, row["labels"])) or NO_LABEL
-            cells = {name: cell_text(value) for name, value in row.items()}
-            yield split_long_cells(cells) if suffix == ".xlsx" else cells
+def write_sheet(json_lines: Iterable[bytes], file: IO[bytes], suffix: str, look: Look) -> None:
+    # A sheet starts with its header, and the last row may still bring a new column.
+    with tempfile.TemporaryFile() as spool:
+        names: dict[str, str] = {}
+        sizes, count = [], 0
+        for chunk in json_lines:
+            rows = list(map(_cells, JSON_DECODER.decode("[" + chunk.decode().replace("\n", ",")[:-1] + "]")))
+            rows = list(map(split_long_cells, rows)) if suffix == ".xlsx" else rows
+            for row in rows:
+                names.update(row)
+            sizes.append(spool.write(marshal.dumps(rows)))
+            count += len(rows)
+            if suffix == ".xlsx" and (count > XLSX_ROW_LIMIT or len(names) > XLSX_COLUMN_LIMIT):
+                raise NreError(
+                    f"A workbook holds {XLSX_ROW_LIMIT:,} rows at most, and {XLSX_COLUMN_LIMIT:,} columns. "
+                    "Write .csv or .jsonl."
+                )
+        spool.seek(0)
+        columns = list(names) or ["text", "labels"]
+        spooled = (row for size in sizes for row in marshal.loads(spool.read(size)))
+        grid = chain([columns], ([row.get(name, "") for name in columns] for row in spooled))
+        if suffix == ".xlsx":
+            # Markup and escapes make the sheet several times as large as its texts.
+            is_huge = 8 * sum(sizes) + 80 * count * len(columns) > zipfile.ZIP64_LIMIT
+            _fill(_empty_workbook(columns, count, look), grid, file, is_huge)
+        else:
+            # Excel needs the byte-order mark to read UTF-8.
+            file.write(codecs.BOM_UTF8)
+            text = io.TextIOWrapper(file, "utf-8", newline="")
+            writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
+            writer.writerows(map(guard_formula, cells) for cells in grid)
+            text.detach()
 
-    names: dict[str, str] = {}
-    count = 0
-    for row in rows():
-        names.update(row)
-        count += 1
-    columns = list(names) or ["text", "labels"]
-    grid = chain([columns], ([row.get(name, "") for name in columns] for row in rows()))
-    if suffix != ".xlsx":
-        # Excel needs the byte-order mark to read UTF-8.
-        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-        writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
-        writer.writerows(map(guard_formula, cells) for cells in grid)
-        text.detach()
-    elif count > XLSX_ROW_LIMIT or len(columns) > XLSX_COLUMN_LIMIT:
-        raise NreError(
-            f"A workbook holds {XLSX_ROW_LIMIT:,} rows at most, and {XLSX_COLUMN_LIMIT:,} columns. "
-            "Write .csv or .jsonl."
-        )
-    else:
-        # Markup, and above all escapes, can make the sheet several times as large as the JSON.
-        is_huge = 8 * json_lines.tell() + 80 * count * len(columns) > zipfile.ZIP64_LIMIT
-        _fill(_empty_workbook(columns, count, look), grid, file, is_huge)
+
+def _cells(row: Row) -> dict[str, str]:
+    if isinstance(row.get("labels"), list):
+        # A blank cell would be read back as "not labelled yet".
+        row["labels"] = "; ".join(map(cell_text, row["labels"])) or NO_LABEL
+    return {name: value if type(value) is str else cell_text(value) for name, value in row.items()}
 
 
 def _empty_workbook(columns: list[str], rows: int, look: Look) -> io.BytesIO:

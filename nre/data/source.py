@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -70,8 +70,7 @@ class Source:
         try:
             with self._text("strict") as text:
                 if first := text.readline().lstrip("\ufeff"):
-                    yield first
-                yield from iter(text.readline, "")
+                    yield from chain([first], text)
         except UnicodeError:
             with self._text("replace") as text:
                 line = next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)

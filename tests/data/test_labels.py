@@ -10,6 +10,7 @@ LABELS = ["盗窃", "窝藏、包庇", "Fraud", "Theft, petty", "money launderin
     ("value", "expected"),
     [
         (" fraud\u3000", ("Fraud",)),
+        ("Fraud.", ("Fraud",)),
         ("窝藏、包庇", ("窝藏、包庇",)),
         ("盗窃、窝藏、包庇", ("盗窃", "窝藏、包庇")),
         *((f"盗窃{mark}Fraud", ("盗窃", "Fraud")) for mark in [*";；,，|\n/ ", "; "]),
