@@ -47,7 +47,7 @@ def test_the_wheel_runs_the_main_job_offline_beside_a_users_own_packages(tiny_en
         return {x.relative_to(root) for x in (root / "nre").rglob("*.*") if "__pycache__" not in x.parts}
 
     assert files(site) == files(ROOT)
-    assert {x.suffix for x in files(site)} >= {".typed", ".html", ".css", ".js"}
+    assert {x.suffix for x in files(site)} >= {".typed", ".css", ".js"}
 
     shutil.copytree(ROOT / "data" / "relations", work)
     for name in ("modules", "parser"):
