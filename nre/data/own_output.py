@@ -11,23 +11,24 @@ from nre.errors import NreError
 _EVIDENCE = re.compile(r"\[(\]|\{.*\bkind\W+(exact|soft|learned)\b)", re.DOTALL)
 
 
-def is_output(row: Row, column: str = "evidence") -> bool:
+def is_output(rows: Sequence[Row], column: str = "evidence") -> bool:
     """A user's own column may be called `evidence` too, so its content decides."""
-    return _EVIDENCE.match(cell_text(row.get(column))) is not None
+    cells = [cell for row in rows if (cell := cell_text(row.get(column)))]
+    return 2 * sum(bool(_EVIDENCE.match(cell)) for cell in cells) > len(cells)
 
 
 def truth_column(rows: Sequence[Row], text_column: str, chosen: str | None, origin: str) -> str:
     """The column of true labels. Our `labels` is one only when it has been corrected and is asked for."""
-    columns = [name for name in {name: None for row in rows for name in row} if name != text_column]
-    predicted = {"labels"} if "labels" in columns and is_output(rows[0]) else set()
+    every = list({name: None for row in rows for name in row})
+    columns = [name for name in every if name != text_column]
+    predicted = {"labels"} if "labels" in columns and is_output(rows) else set()
     # An output that was the input of another command keeps its two columns together, under new names.
     predicted |= {
         name
         for name, following in pairwise(columns)
-        if name.endswith("_labels") and following.endswith("_evidence") and is_output(rows[0], following)
+        if name.endswith("_labels") and following.endswith("_evidence") and is_output(rows, following)
     }
     if chosen is not None:
-        every = list(dict.fromkeys(name for row in rows for name in row))
         column = LABEL.only(LABEL.candidates(every, chosen), every, chosen, origin)
         if column in predicted and (column != "labels" or not any(map(_is_corrected, rows))):
             raise NreError(

@@ -52,7 +52,11 @@ class Pipe:
         return bytes(data[:end])
 
     def start(self) -> bytes:
-        return self.read(PAUSE_SECONDS, START_BYTES)
+        """Enough to tell the format, which blank lines or a lone bracket are not."""
+        start = b""
+        while self.is_open and start.strip() in (b"", b"["):
+            start += self.read(PAUSE_SECONDS, START_BYTES)
+        return start
 
     def __iter__(self) -> Iterator[bytes]:
         return iter(self.read, b"")

@@ -58,7 +58,7 @@ def find_text(
     """Settle how a table is read, from its first rows and the options."""
     first, rows = sample[0][1], [flat(row) for _, row in sample]
     names = list(rows[0])
-    is_ours = "text" in first and ("picked" in first or is_output(first))
+    is_ours = "text" in first and ("picked" in first or is_output(rows))
     if is_ours and (len(text_columns) != 1 or not TEXT.candidates(names, text_columns[0])):
         return TextFinder(["text"])  # The options were meant for the file that these texts came from.
     chosen = [TEXT.only(TEXT.candidates(names, name), names, name, origin) for name in text_columns]

@@ -58,6 +58,12 @@ def test_a_long_pipe_gives_what_the_file_gives(piped, encoding):
     assert batches[-1].lines[-1] == 6003
 
 
+def test_a_slow_start_does_not_hide_the_format(piped, monkeypatch):
+    monkeypatch.setattr(pipe, "START_BYTES", 1)
+    monkeypatch.setattr(pipe, "BLOCK_BYTES", 1)
+    assert [batch.texts for batch in piped(b'\n[\n{"text": "a"}\n]\n')] == [["a"]]
+
+
 def test_a_late_bad_byte_is_located(piped):
     with pytest.raises(NreError, match="standard input:3001: this is not utf-8"):
         piped("盗走手机\n".encode() * 3000 + b"\xff\n")
