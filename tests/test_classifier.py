@@ -142,7 +142,6 @@ def test_where_every_class_has_rules_the_likeliest_is_given_and_never_a_barred_o
     assert get_scorer("f1")(classifier, texts, y) == get_scorer("f1_macro")(classifier, texts, y) == 1
 
 
-@pytest.mark.xfail(reason="rule options take no effect yet")
 def test_options_may_be_numpy_values_and_reach_the_rules(tiny_encoder, tmp_path):
     options = {"single_label": np.True_, "fast": np.False_, "seed": np.int64(1), "ignore_case": np.True_}
     classifier = clone(RuleClassifier([("spam", "prize")], encoder=tiny_encoder, **options))

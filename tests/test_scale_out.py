@@ -58,7 +58,6 @@ def test_match_on_its_own_cluster():
     assert_same_output(["match", "rules.tsv"], [], ".csv")
 
 
-@pytest.mark.xfail(reason="rule options take no effect yet")
 def test_match_at_an_address(address):
     Path("texts/0.jsonl").write_text('{"text": "STOLE"}')
     assert_same_output(["match", "rules.tsv", "--ignore-case"], [address])

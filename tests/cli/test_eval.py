@@ -63,7 +63,6 @@ def test_a_users_own_column_of_evidence_is_not_ours(score):
     assert score("in.csv") == (1.0, 0.5)
 
 
-@pytest.mark.xfail(reason="rule options take no effect yet")
 def test_rule_options(score):
     rewrite("rules.tsv", "\trefund", "\tREFUND")
     assert (score("in.csv"), score("in.csv", "--ignore-case")) == ((0, 0), (0.5, 0.5))

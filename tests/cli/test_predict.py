@@ -32,7 +32,6 @@ def test_texts_unlike_the_fits_get_a_notice(predict, model_folder, caplog):
     assert "unlike those of the fit" in caplog.text
 
 
-@pytest.mark.xfail(reason="rule options take no effect yet")
 def test_new_rules_are_read_with_the_options_that_the_model_remembers(predict, tiny_encoder, capsys):
     model = nre.fit([("spam", "prize")], ["a PRIZE"], ignore_case=True, encoder=tiny_encoder)
     model.save("model")
