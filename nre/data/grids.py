@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from nre.data.source import Source
@@ -76,13 +76,3 @@ def is_well_quoted(source: Source, delimiter: str) -> bool:
 def is_spaced(header: list[str]) -> bool:
     """Whether the table was typed with a space after each delimiter."""
     return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-
-
-def workbook_lines(source: Source, has_header: Callable[[list[Line]], bool]) -> Iterator[Line]:
-    from nre.data.workbooks import read_sheets
-
-    filled = [lines for sheet in read_sheets(source) if not sheet.hidden and (lines := list(sheet.lines()))]
-    chosen = [lines for lines in filled if has_header(lines[:HEAD_ROWS])] or filled
-    if len(chosen) > 1:
-        raise NreError(f"{source.name} has several sheets with data. Hide the others.")
-    return iter(chosen[0] if chosen else [])
