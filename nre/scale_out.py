@@ -13,7 +13,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -51,7 +51,7 @@ def _label_file(job: Job, file: str, part: Path) -> Tally | None:
             _loaded[part.parent] = job.load()
         labeller = _loaded[part.parent]
     watch = job.watch(labeller)
-    with atomic_file(part) as output:
+    with atomic_file(part, make_folder=False) as output:
         output.writelines(job.results(labeller, file, watch))
     part.chmod(0o644)  # The command may run under another user, and the folder keeps the rest out.
     return watch.tally if watch else None
@@ -69,7 +69,11 @@ def _parts_folder(scratch: Path, *, is_shared: bool) -> Iterator[Path]:
         if is_shared:
             inner.chmod(0o777)
             os.chmod(outer, 0o711)
-        yield inner
+        try:
+            yield inner
+        finally:
+            with suppress(OSError):
+                inner.rename(inner.with_name("closed"))  # A worker that is still busy can add nothing now.
 
 
 def _ignore_interrupts() -> None:

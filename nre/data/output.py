@@ -59,7 +59,9 @@ def hidden_sibling(target: Path) -> Path:
 
 
 @contextmanager
-def atomic_file(path: StrPath | None, *, inputs: Iterable[StrPath | None] = ()) -> Iterator[IO[bytes]]:
+def atomic_file(
+    path: StrPath | None, *, inputs: Iterable[StrPath | None] = (), make_folder: bool = True
+) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` only if the block succeeds. None or `-` is stdout."""
     check_output(path, inputs)
     if path is None or str(path) == STANDARD_STREAM:
@@ -74,7 +76,8 @@ def atomic_file(path: StrPath | None, *, inputs: Iterable[StrPath | None] = ()) 
     target = Path(path).resolve()
     partial = hidden_sibling(target)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            target.parent.mkdir(parents=True, exist_ok=True)
         with _named_when_whole(partial, target) as file:
             yield file
         partial.replace(target)
