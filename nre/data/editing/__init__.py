@@ -1,0 +1,1 @@
+"""Changing cells of a file that the user keeps, and nothing else in it."""
