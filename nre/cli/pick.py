@@ -36,7 +36,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from nre.data.labels import NO_LABEL
     from nre.data.output import check_output, write_rows
+    from nre.data.terminal import printable
     from nre.data.texts import labelled_batches, read_batches
 
     if args.count < 1 or args.seed < 0:
@@ -59,7 +61,8 @@ def run(args: Namespace) -> int:
         labelled, earlier = labelled_batches(args.labels, labels, **options.reading(args))
         batches = earlier + batches
     picks, ids = pick(model, texts, args.count, labelled, seed=args.seed), identifiers(batches)
-    write_rows(args.output, (ids.get(item.text, {}) | item.to_dict() for item in picks))
+    rows = (ids.get(item.text, {}) | item.to_dict() for item in picks)
+    write_rows(args.output, rows, choices={"labels": [*labels, NO_LABEL]}, wrap=["text"])
 
     new = [item for item in picks if item.labels is None]
     hard = sum(not item.random for item in new)
@@ -67,7 +70,7 @@ def run(args: Namespace) -> int:
     if labelled:
         notice += f" The {len(labelled):,} labelled ones follow them."
     print(notice, "Fill in `labels`, with ; between several and - for none:", file=sys.stderr)
-    print(" ", "; ".join(labels), file=sys.stderr)
+    print(" ", printable("; ".join(labels)), file=sys.stderr)
     return 0
 
 

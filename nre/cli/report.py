@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nre.cli import options
-from nre.cli.rule_options import add_rule_options, load_rules
+from nre.cli.loading import load_model
+from nre.cli.rule_options import add_rule_options
 from nre.errors import NreError
 
 if TYPE_CHECKING:
@@ -47,14 +48,11 @@ def run(args: Namespace) -> int:
     if not batches:
         raise NreError(f"{args.texts} has no texts to report on.")
 
-    from nre.model.model import Model
     from nre.review.report.cases import Side, join_labels, make_cases
     from nre.review.report.curve import Recorder
     from nre.review.report.page import write_page
 
-    model = Model.load(args.model, device=args.device)
-    if args.rules:
-        model = model.with_rules(load_rules(args, args.rules, model.rules[0].options))
+    model = load_model(args, args.model)
     labelled, labelled_batches = true_labels(args, model.labels, batches)
     joined = list(join_labels(batches, labelled, labelled_batches))
     recorder = Recorder(model, labelled)
@@ -85,8 +83,6 @@ def true_labels(
     try:
         if not Path(args.texts).is_file() and not Path(args.texts).is_dir():
             raise NreError("Labels are not read from a pipe. Name their file with --labels.")
-        if "evidence" in batches[0].rows[0] and not args.label_column:
-            raise NreError(f"The labels in {args.texts} are predictions. Name true ones with --label-column.")
         return labelled_batches(args.texts, labels, **reading)
     except NreError as error:
         if args.label_column:
