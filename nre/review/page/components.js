@@ -65,8 +65,10 @@ function stretches(text, marks, search) {
 
 // `marks` are { start, end, label, pattern, veto }. The last one of each label is followed by its name.
 // Of a long text, what lies far from any highlight is folded into a button.
-function markedText(text, marks = [], { search = null, folds = true } = {}) {
-  const named = marks.filter((mark) => mark.start < mark.end && !mark.veto).sort((a, b) => a.end - b.end);
+function markedText(text, marks = [], { search = null, folds = true, names = true } = {}) {
+  const named = marks
+    .filter((mark) => names && mark.start < mark.end && !mark.veto)
+    .sort((a, b) => a.end - b.end);
   const lastEnds = [...new Map(named.map((mark) => [mark.label, mark.end]))];
   const draw = ({ end, letters, marks: own, found }, index, parts) => {
     const piece = (from, to) => letters.slice(from, to).join("");
@@ -74,10 +76,10 @@ function markedText(text, marks = [], { search = null, folds = true } = {}) {
     if (own.length) {
       const title = own.map(({ label, pattern }) => (pattern ? `${label}: ${pattern}` : label)).join("\n");
       const tone = own.some((mark) => mark.veto) ? "veto" : hueOf(own[0].label);
-      const names = lastEnds.filter(([, at]) => at === end).map(([label]) => label);
+      const ending = lastEnds.filter(([, at]) => at === end).map(([label]) => label);
       return [
         h(`mark.${tone}`, { title }, words),
-        names.map((x) => h(`sup.${hueOf(x)}`, { "data-label": x })),
+        ending.map((x) => h(`sup.${hueOf(x)}`, { "data-label": x })),
       ];
     }
     const head = index ? CONTEXT : parts.length > 1 ? 0 : LONG_TEXT / 2;

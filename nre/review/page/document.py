@@ -7,7 +7,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
-SHARED = ["review/page/look.css", "review/page/basics.js", "review/page/components.js"]
+SHARED = [f"review/page/{name}" for name in ("look.css", "basics.js", "components.js", "messages.js")]
 
 _PAGE = """<!DOCTYPE html>
 <html lang="en">

@@ -16,7 +16,6 @@ from nre.review.diff.verdict import Verdict
 from nre.review.page.document import document
 from nre.review.report import figures
 from nre.review.report.cases import Case, Finding, Side, labels_of
-from nre.review.report.curve import Point
 
 ASSETS = [f"review/report/{name}.js" for name in ("texts", "tables", "curve", "report")]
 
@@ -34,7 +33,7 @@ def report_data(
     old: Side,
     new: Side,
     *,
-    curve: Sequence[Point] = (),
+    curve: Sequence[tuple[float, float, float]] = (),
     summary: Summary | None = None,
     drift: Drift | None = None,
     verdict: Verdict | None = None,

@@ -6,11 +6,7 @@ function drawReport(data) {
     driftNotice(data),
     verdictNotice(data),
     unnamedNotice(data),
-    h(
-      "div.cards",
-      mainCards(data),
-      changeGroups(data).map((group) => groupCard(data, group)),
-    ),
+    changeCards(data),
     h("div.pair", data.curve.length > 0 && curvePanel(data), kindsPanel(data)),
     textsPanel(data),
     labelsPanel(data),
@@ -132,6 +128,11 @@ function verdictNotice({ verdict }) {
   );
 }
 
+function changeCards(data) {
+  const groups = changeGroups(data).map((group) => groupCard(data, group));
+  return h("div.cards", mainCards(data), groups);
+}
+
 function mainCards({ total, rows }) {
   const { old, new: now, texts } = total;
   if (!now) {
@@ -191,6 +192,6 @@ function summaryPanel({ texts, labelled, hits, estimate, notes }) {
     "summary",
     say("About the fit", "关于训练"),
     h("p", sizes + measured),
-    notes.map((x) => note(x)),
+    notes.map((x) => note(translated(x))),
   );
 }

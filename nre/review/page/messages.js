@@ -1,0 +1,1 @@
+const translated = (message) => message;
