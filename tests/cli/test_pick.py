@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -51,5 +52,8 @@ def test_rules_will_do_before_there_is_a_model_and_the_ids_are_kept(tmp_path, co
     assert main(["pick", *map(str, arguments)]) == 0
     picked = [row for batch in read_batches(tmp_path / "sheet.xlsx") for row in batch.rows]
     assert len(picked) == 40
+    with zipfile.ZipFile(tmp_path / "sheet.xlsx") as book:
+        assert b'sqref="C2:' in book.read("xl/worksheets/sheet1.xml"), "the drop-down is under `labels`"
+        assert b"wrapText" in book.read("xl/styles.xml")
     for row in picked:
         assert row == {column: f"00{row['text'][5:]}", "text": row["text"], "labels": "", "picked": "random"}
