@@ -2,29 +2,23 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 
 import torch
 
 from nre.errors import NreError
 from nre.parser.rules import Rule
-from nre.parser.seq2seq.edits import list_edits
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
-from nre.parser.seq2seq.tokens import tokenize
+from nre.parser.seq2seq.rewriter import Rewriter
 from nre.records import LabelledText
-from nre.training.parser.environment import Gain, Judge, RewritingEnv
-from nre.training.parser.policy import EditPolicy
+from nre.training.parser.environment import Episode, Gain, Judge
 
 _HELD_OUT = 0.4
 _ROUNDS = 4
-_EPOCHS = 60
-_CHECK_EVERY = 5
-_PATIENCE = 4
-_SAMPLES = 6
-_ENTROPY = 0.05
-
-# Rules to try in the place of others, by their indices.
-_Proposals = list[tuple[int, Rule]]
+_STEPS, _BATCH, _SAMPLES = 80, 64, 8
+_RATE, _LETTERS_RATE = 0.003, 0.03
+_ENTROPY = 0.4
 
 
 def finetune_parser(
@@ -37,27 +31,37 @@ def finetune_parser(
 ) -> list[Rewrite]:
     """At most one rewrite for each rule, in the rules' order. Their gains hold when all are applied.
 
-    Each round makes one edit to a rule, and the next round goes on with the rules that changed. What is tuned
-    is a copy: `parser` goes on reading rules as they are written.
+    Each round makes one edit to a rule, and the next round goes on with the rules that changed. The tuned
+    weights become the parser's `rewriter`; its `parse` goes on reading rules as they are written.
     """
     shuffled = random.Random(seed).sample(labelled, len(labelled))
     cut = round(len(shuffled) * _HELD_OUT)
     training, held_out = Judge(rules, shuffled[cut:]), Judge(rules, shuffled[:cut])
-    generator = torch.Generator().manual_seed(seed)
+    generator, rewriter = torch.Generator().manual_seed(seed), Rewriter(parser.network)
     gains: dict[int, list[Gain]] = {}
+    episodes: list[Episode] = []
     changed = list(range(len(rules))) if cut else []
     for _ in range(_ROUNDS):
-        if not (
-            editable := [index for index in changed if list_edits(tokenize(training.rules[index].source))]
-        ):
+        choices = {index: parser.choices(training.rules[index].source) for index in changed}
+        if not (new := [Episode(training, index, own) for index, own in choices.items() if own.edits]):
             break
-        env = RewritingEnv(training, editable, precision=precision)
-        proposals = _reinforce(parser, env, held_out, generator)
+        # Earlier rounds' episodes stay, so that the weights do not forget them.
+        episodes += new
+        _reinforce(rewriter, episodes, precision, generator)
+        parser.rewriter = rewriter
+        actions = rewriter([episode.choices for episode in new]).argmax(1).tolist()
+        proposals = [
+            (episode.index, *episode.outcome(action)) for episode, action in zip(new, actions, strict=True)
+        ]
         changed = []
-        for index, rule, gain in _winners(proposals, training, held_out, precision):
-            training.rules[index] = held_out.rules[index] = rule
-            gains.setdefault(index, []).append(gain)
-            changed.append(index)
+        # Each is judged on top of the winners before it, so that no text is gained twice.
+        for index, rule, _ in sorted(proposals, key=lambda proposal: -proposal[2].score(precision)):
+            with suppress(NreError):  # The rewritten rule timed out on a text.
+                gain = held_out.gain(index, rule)
+                if min(gain.score(precision), training.gain(index, rule).score(precision)) > 0:
+                    training.rules[index] = held_out.rules[index] = rule
+                    gains.setdefault(index, []).append(gain)
+                    changed.append(index)
     return [
         Rewrite(
             rule.line,
@@ -72,64 +76,24 @@ def finetune_parser(
 
 
 def _reinforce(
-    parser: NeuralParser, env: RewritingEnv, held_out: Judge, generator: torch.Generator
-) -> _Proposals:
-    """The policy's likeliest edits at the epoch when they did best on the held-out texts."""
-    decodings = [parser.decode(rule.source) for rule in env.rules]
-    policy = EditPolicy(parser.network.attention, [rule.label for rule in env.rules], decodings, env.edits)
-    optimizer = torch.optim.Adam([policy.by_wording, policy.by_rule], lr=0.15)
-    optimizer.add_param_group({"params": policy.attention.parameters(), "lr": 1e-3})
-    best: _Proposals = []
-    best_score, waited = 0.0, 0
-    for epoch in range(1, _EPOCHS + 1):
-        log_probabilities = policy()
+    rewriter: Rewriter, episodes: list[Episode], precision: float, generator: torch.Generator
+) -> None:
+    """With a leave-one-out baseline, and an entropy term that falls to nothing."""
+    optimizer = torch.optim.Adam([{"params": rewriter.network.parameters(), "lr": _RATE}])
+    optimizer.add_param_group({"params": rewriter.letters.parameters(), "lr": _LETTERS_RATE})
+    for step in range(_STEPS):
+        batch = [episodes[x] for x in torch.randperm(len(episodes), generator=generator)[:_BATCH]]
+        log_probabilities = rewriter([episode.choices for episode in batch])
         actions = log_probabilities.exp().multinomial(_SAMPLES, replacement=True, generator=generator)
         rewards = torch.tensor(
-            [[_play(env, shown, action) for action in row] for shown, row in enumerate(actions.tolist())]
+            [
+                [episode.reward(x, precision) for x in row]
+                for episode, row in zip(batch, actions.tolist(), strict=True)
+            ]
         )
         baseline = (rewards.sum(1, keepdim=True) - rewards) / (_SAMPLES - 1)
         entropy = -(log_probabilities.exp() * log_probabilities).sum()
         expected = ((rewards - baseline) * log_probabilities.gather(1, actions)).mean(1).sum()
         optimizer.zero_grad()
-        (-expected - _ENTROPY * entropy).backward()
+        (-expected - _ENTROPY * (1 - step / _STEPS) * entropy).backward()
         optimizer.step()
-        if epoch % _CHECK_EVERY == 0:
-            outcomes = [
-                env.outcome(shown, action) for shown, action in enumerate(policy().argmax(1).tolist())
-            ]
-            ranked = sorted(
-                zip(env.indices, outcomes, strict=True), key=lambda pair: -pair[1][1].score(env.precision)
-            )
-            proposals = [(index, rule) for index, (rule, gain) in ranked if gain.score(env.precision) > 0]
-            score = sum(
-                gain.score(env.precision)
-                for *_, gain in _winners(proposals, env.judge, held_out, env.precision)
-            )
-            best, best_score, waited = (
-                (proposals, score, 0) if score > best_score else (best, best_score, waited + 1)
-            )
-            if waited == _PATIENCE:
-                break
-    return best
-
-
-def _play(env: RewritingEnv, shown: int, action: int) -> float:
-    env.reset(options={"rule": shown})
-    return float(env.step(action)[1])
-
-
-def _winners(
-    proposals: _Proposals, training: Judge, held_out: Judge, precision: float
-) -> list[tuple[int, Rule, Gain]]:
-    """Each proposal is judged on top of the winners before it, so that no text is gained twice."""
-    winners, original = [], list(training.rules)
-    for index, rule in proposals:
-        try:
-            gain = held_out.gain(index, rule)
-        except NreError:  # The rewritten rule timed out on a text.
-            continue
-        if min(gain.score(precision), training.gain(index, rule).score(precision)) > 0:
-            training.rules[index] = held_out.rules[index] = rule
-            winners.append((index, rule, gain))
-    training.rules[:] = held_out.rules[:] = original
-    return winners

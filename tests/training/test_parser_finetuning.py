@@ -6,7 +6,6 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 from nre.parser.rules import make_rule
 from nre.parser.seq2seq.network import new_network
@@ -14,7 +13,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import LabelledText
 from nre.training import parser_finetuning
-from nre.training.parser.environment import KEEP, Gain, Judge, RewritingEnv
+from nre.training.parser.environment import EDIT_COST, Episode, Gain, Judge
 from nre.training.parser_finetuning import finetune_parser
 
 PIPES = [make_rule(7, "攀爬", "落水管|不锈钢管@@维修")]
@@ -35,11 +34,7 @@ def pipe_texts():
     )
 
 
-def test_the_environment_passes_gymnasiums_checks():
-    check_env(RewritingEnv(Judge(PIPES, pipe_texts()), [0], precision=0.9), skip_render_check=True)
-
-
-def test_rewards_are_what_re_would_count():
+def test_rewards_are_what_re_would_count(parser):
     rng = random.Random(0)
     sources = ["ab c.*d|ba@@cc", "(?i)A b.{0,2}(c d|dd)", "c d"]
     rules = [make_rule(line, "x", source) for line, source in enumerate(sources)]
@@ -57,15 +52,15 @@ def test_rewards_are_what_re_would_count():
         ]
         return np.array([hits.count(True), hits.count(False)])
 
-    env, rewards = RewritingEnv(Judge(rules, labelled), [0, 1, 2], precision=0.4), set()
-    for shown in range(3):
-        for action in np.flatnonzero(env.reset(options={"rule": shown})[1]["action_mask"]):
-            env.reset(options={"rule": shown})
-            _, reward, done, _, info = env.step(action)
-            gain = counts([*sources[:shown], info["source"], *sources[shown + 1 :]]) - counts(sources)
-            assert done and reward == pytest.approx(math.asinh(Gain(*gain).score(0.4)))
-            assert action != KEEP or reward == 0
-            rewards.add(reward)
+    judge, rewards = Judge(rules, labelled), set()
+    for shown, source in enumerate(sources):
+        episode = Episode(judge, shown, parser.choices(source))
+        assert episode.reward(0, 0.4) == 0
+        for action in range(1, len(episode.choices.edits) + 1):
+            edited = [*sources[:shown], episode.outcome(action)[0].source, *sources[shown + 1 :]]
+            gain = Gain(*(counts(edited) - counts(sources)))
+            assert episode.reward(action, 0.4) == pytest.approx(math.asinh(gain.score(0.4)) - EDIT_COST)
+            rewards.add(gain)
     assert len(rewards) > 8
 
 
@@ -75,15 +70,34 @@ def test_a_false_hit_weighs_by_the_precision_and_lost_recall_never_wins():
     assert Gain(-62, -9).score(0.95) < 0 < Gain(0, -9).score(0.95)
 
 
-def test_two_phrases_merge_by_stepping_the_environment(parser, monkeypatch):
-    steps, step, before = [], RewritingEnv.step, parser.to_arrays()
-    monkeypatch.setattr(RewritingEnv, "step", lambda env, action: steps.append(action) or step(env, action))
+def test_two_phrases_merge_and_the_parser_still_reads_rules_as_written(parser):
+    before = parser.to_arrays()
     [rewrite] = finetune_parser(parser, PIPES, pipe_texts(), precision=0.9, seed=0)
     assert (rewrite.line, rewrite.before, rewrite.after, rewrite.wrong) == (7, PIPES[0].source, "管@@维修", 0)
-    assert rewrite.right > 0 and len(set(steps)) > 5
-    assert Rewrite(**json.loads(json.dumps(asdict(rewrite)))) == rewrite
-    assert all(np.array_equal(before[name], array) for name, array in parser.to_arrays().items())
-    assert finetune_parser(parser, PIPES, pipe_texts(), precision=0.9, seed=0) == [rewrite]
+    assert rewrite.right > 0 and Rewrite(**json.loads(json.dumps(asdict(rewrite)))) == rewrite
+    after = parser.to_arrays()
+    assert all(np.array_equal(array, after[name]) for name, array in before.items())
+    assert not np.array_equal(
+        before["as_typed.forwards.weight_ih_l0"], after["tuned.network.as_typed.forwards.weight_ih_l0"]
+    )
+
+
+def test_without_training_its_weights_the_parser_finds_no_rewrite(parser, monkeypatch):
+    monkeypatch.setattr(parser_finetuning, "_STEPS", 0)
+    assert finetune_parser(parser, PIPES, pipe_texts(), precision=0.9, seed=0) == []
+
+
+def test_what_is_learned_about_words_carries_over_to_unseen_rules(parser):
+    """An ending is worth cutting from these verbs, and not from these nouns."""
+    verbs, nouns = ["opened", "pushed", "kicked", "locked"], ["rating", "string", "boring", "earring"]
+    rules = [make_rule(line, "x", f"it {word}") for line, word in enumerate(verbs + nouns)]
+    right = [f"it {word}" for word in verbs + nouns] + [f"it {word[:-2]}s" for word in verbs]
+    wrong = [f"it {word[:-cut]}" for word in nouns for cut in (1, 2, 3)] + ["it is", *(verbs + nouns)]
+    unseen = ["it jumped", "it ceiling"]
+    assert list(map(parser.improve, unseen)) == unseen
+    finetune_parser(parser, rules, corpus("x", right, wrong, copies=8), precision=0.9, seed=0)
+    saved = NeuralParser.from_arrays(parser.to_arrays())
+    assert list(map(saved.improve, unseen)) == ["it jump", "it ceiling"]
 
 
 @pytest.mark.parametrize(("precision", "expected"), [(0.5, ["盗"]), (0.95, [])])

@@ -65,9 +65,11 @@ class Network(nn.Module):
         self.argument_decoder = _TwoWay()
         self.attention = Attention()
 
-    def encode(self, token_features: Tensor, by_depth: Tensor, lengths: Tensor) -> Tensor:
+    def encode(
+        self, token_features: Tensor, by_depth: Tensor, lengths: Tensor, words: Tensor | float = 0
+    ) -> Tensor:
         """[batch, tokens, WIDTH]. The first layer reads by depth, so that neighbours meet across groups."""
-        levels = self.by_depth(take(self.embed(token_features), by_depth), lengths)
+        levels = self.by_depth(take(self.embed(token_features) + words, by_depth), lengths)
         return self.as_typed(take(levels, by_depth.argsort(-1)), lengths)
 
     def action_states(

@@ -1,7 +1,6 @@
 """Decode a rule with the network."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -12,36 +11,39 @@ from nre.errors import NreError
 from nre.parser.seq2seq.actions import Head, Stack, Step
 from nre.parser.seq2seq.arguments import build, fill_arguments
 from nre.parser.seq2seq.network import Network, State, new_network, token_tensors
+from nre.parser.seq2seq.rewriter import Choices, Rewriter
 from nre.parser.seq2seq.tokens import Token, tokenize
 from nre.parser.tree import Program
 
 _CANDIDATES_AT_ONCE = 16
-
-
-@dataclass(slots=True)
-class Decoding:
-    """`encoded` has a row for each token, and `states` the argument decoder's row for each step."""
-
-    tokens: list[Token]
-    steps: list[Step]
-    encoded: Tensor
-    states: Tensor
+_TUNED = "tuned."
 
 
 class NeuralParser:
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    """`network` reads a rule as it is written. Fine-tuning gives it a `rewriter`, which may improve one."""
+
+    def __init__(self, network: Network, rewriter: Rewriter | None = None) -> None:
+        self.network, self.rewriter = network, rewriter
 
     def parse(self, source: str) -> Program:
         """Always a well-formed program. Raises `RuleSyntaxError` if `re` would not accept the rule."""
-        decoding = self.decode(source)
-        return build(decoding.tokens, decoding.steps)
+        return build(*self.decode(source))
 
     def parse_all(self, sources: Iterable[str]) -> list[Program]:
         return [self.parse(source) for source in sources]
 
     @torch.no_grad()
-    def decode(self, source: str) -> Decoding:
+    def improve(self, source: str) -> str:
+        """The rule after the edit that the fine-tuned weights favour, if any. No text has confirmed it."""
+        if self.rewriter is None or not (choices := self.choices(source)).edits:
+            return source
+        return choices.after(int(self.rewriter([choices]).argmax()))
+
+    def choices(self, source: str) -> Choices:
+        return Choices.of(source, *self.decode(source))
+
+    @torch.no_grad()
+    def decode(self, source: str) -> tuple[list[Token], list[Step]]:
         tokens = tokenize(source)
         token_features, by_depth = token_tensors(tokens)
         encoded = self.network.encode(token_features[None], by_depth[None], torch.tensor([len(tokens)]))
@@ -53,21 +55,28 @@ class NeuralParser:
             return self._attend(states[number], encoded[0], ((place, head) for place in places))
 
         fill_arguments(tokens, steps, point)
-        return Decoding(tokens, steps, encoded[0], states)
+        return tokens, steps
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {name: weights.numpy().copy() for name, weights in self.network.state_dict().items()}
+        weights = self.network.state_dict() | (
+            self.rewriter.state_dict(prefix=_TUNED) if self.rewriter else {}
+        )
+        return {name: x.numpy().copy() for name, x in weights.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "NeuralParser":
         network = new_network(seed=0)
+        rewriter = Rewriter(network) if any(name.startswith(_TUNED) for name in arrays) else None
         try:
-            network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-        except RuntimeError:
+            for part, prefix in [(network, ""), *([(rewriter, _TUNED)] if rewriter else [])]:
+                part.load_state_dict(
+                    {name: torch.tensor(arrays[prefix + name]) for name in part.state_dict()}
+                )
+        except (KeyError, RuntimeError):
             raise NreError(
                 "the neural parser's weights do not fit its network; fit the model again"
             ) from None
-        return cls(network)
+        return cls(network, rewriter)
 
     def _actions(self, tokens: list[Token], encoded: Tensor) -> list[Step]:
         stack, focus = Stack(tokens), 0

@@ -1,4 +1,4 @@
-"""What the network reads: a rule as a row of tokens, each known by its kind and never by its letters."""
+"""What the network reads: a rule as a row of tokens, each known by its kind and make-up."""
 
 import math
 import re

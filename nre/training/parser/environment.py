@@ -1,13 +1,14 @@
-"""The gymnasium environment in which the parser rewrites rules, and the scoring of a rewritten rule."""
+"""The episodes in which the parser rewrites rules, and the scoring of a rewritten rule."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import gymnasium
 import numpy as np
 
 from nre.errors import NreError
@@ -15,14 +16,12 @@ from nre.exact.matcher import Matcher
 from nre.exact.prefilter import required_literals
 from nre.parser.phrases import fold
 from nre.parser.render import to_syntax
-from nre.parser.rules import Rule, make_rule
-from nre.parser.seq2seq.edits import apply_edit, list_edits
-from nre.parser.seq2seq.tokens import tokenize
-from nre.parser.symbolic import split_rule
-from nre.parser.tree import Find, leaves
+from nre.parser.rules import Rule
+from nre.parser.seq2seq.rewriter import Choices
 from nre.records import LabelledText
 
-KEEP = 0
+# An edit that changes nothing on the labelled texts is still a risk on others.
+EDIT_COST = 0.1
 
 
 class Gain(NamedTuple):
@@ -76,52 +75,25 @@ class Judge:
         return self._hits[rule.source]
 
 
-class RewritingEnv(gymnasium.Env):
-    """An episode shows one rule and takes one action: `KEEP`, or 1 + the number of one of the rule's edits.
+class Episode:
+    """Shows one rule, and takes one action: 0 keeps it, and `n` makes the edit number `n - 1`."""
 
-    The reward is the judge's score, squashed so that one reckless edit does not drown the rest.
-    `reset(options={"rule": n})` chooses the rule. Actions outside `info["action_mask"]` keep it.
-    """
-
-    def __init__(self, judge: Judge, indices: Sequence[int], *, precision: float) -> None:
-        """`indices` are the judge's rules that may be rewritten; an observation is a place in them."""
-        self.judge, self.indices, self.precision = judge, list(indices), precision
-        self.rules = [judge.rules[index] for index in indices]
-        self.tokens = [tokenize(rule.source) for rule in self.rules]
-        self.edits = [list_edits(tokens) for tokens in self.tokens]
-        self._actions = np.arange(1 + max(map(len, self.edits)))
-        self.observation_space = gymnasium.spaces.Discrete(len(self.rules))
-        self.action_space = gymnasium.spaces.Discrete(len(self._actions))
-        self._shown = 0
+    def __init__(self, judge: Judge, index: int, choices: Choices) -> None:
+        self.index, self.rule, self.choices = index, judge.rules[index], choices
+        self._judge = copy.copy(judge)
+        self._judge.rules = list(judge.rules)
         self.outcome = cache(self._outcome)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._shown = options["rule"] if options else int(self.np_random.integers(len(self.rules)))
-        return self._shown, {"action_mask": self._actions <= len(self.edits[self._shown])}
+    def reward(self, action: int, precision: float) -> float:
+        """Squashed, so that one reckless edit does not drown the rest."""
+        return math.asinh(self.outcome(action)[1].score(precision)) - EDIT_COST * bool(action)
 
-    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        rule, gain = self.outcome(self._shown, int(action))
-        return self._shown, math.asinh(gain.score(self.precision)), True, False, {"source": rule.source}
-
-    def _outcome(self, shown: int, action: int) -> tuple[Rule, Gain]:
-        """An edit that leaves no word, touches the veto or does not run is not made."""
-        rule = self.rules[shown]
-        if KEEP < action <= len(self.edits[shown]):
-            source = apply_edit(rule.source, self.tokens[shown], self.edits[shown][action - 1])
-            try:
-                rewritten = make_rule(rule.line, rule.label, source, rule.notes)
-                finds = [leaf for leaf in leaves(rewritten.program.positive) if isinstance(leaf, Find)]
-                if (
-                    any(find.can_go_soft for find in finds)
-                    and split_rule(source)[1] == split_rule(rule.source)[1]
-                ):
-                    return rewritten, self.judge.gain(self.indices[shown], rewritten)
-            except NreError:
-                pass
-        return rule, Gain()
+    def _outcome(self, action: int) -> tuple[Rule, Gain]:
+        if action:
+            with suppress(NreError):  # The rewritten rule timed out on a text.
+                rewritten = self.rule.with_source(self.choices.after(action))
+                return rewritten, self._judge.gain(self.index, rewritten)
+        return self.rule, Gain()
 
 
 def _bits(flags: list[bool]) -> int:
