@@ -1,31 +1,32 @@
-"""Every speed ratio, each measured beside its baseline in one run.
+"""Measure a model's prediction beside the bare float encoder, and its cold start beside `import torch`.
 
-Prediction is timed by the clock, in memory with evidence, on a freshly loaded model.
+    python scripts/speed.py MODEL TEXTS [--encoder NAME] [--rows 1000]
+
+Times are CPU seconds on one thread, the best of three rounds, so that other work on the machine matters
+little. Each round has a freshly loaded model, so that none finds its words in a cache. Needs Linux.
 """
 
+import argparse
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 
-import speed_exact
 import torch
 import transformers
-from benchmarks.measures import shown
-from benchmarks.rows import ROWS, Dataset, command_line, fitted, read_dataset
-from speed_exact import Comparison
+from speed_streaming import measure, measure_python
 
-from nre.encoder.pretrained import ENGLISH, default_encoder
-from nre.model.model import Model
+import nre
+from nre.data.output import write_rows
 
-BATCH = 32
-BARE_SAMPLE = {"semeval": 1000, "cail": 100}
+ROUNDS, WARM_UP, BARE_CHARACTERS, BATCH_TOKENS = 3, 100, 30_000, 1600
 
 
 def seconds_a_text(work: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     work(texts)
-    return (time.perf_counter() - started) / len(texts)
+    return (time.process_time() - started) / len(texts)
 
 
 def bare_encoder(name: str) -> Callable[[Sequence[str]], None]:
@@ -37,57 +38,48 @@ def bare_encoder(name: str) -> Callable[[Sequence[str]], None]:
     def encode(texts: Sequence[str]) -> None:
         windows = tokenizer(list(texts), truncation=True, max_length=512, return_overflowing_tokens=True)
         ordered = sorted(windows["input_ids"], key=len)
-        size = max(BATCH * 50 // len(ordered[len(ordered) // 2]), 1)
+        size = max(BATCH_TOKENS // len(ordered[len(ordered) // 2]), 1)
         for start in range(0, len(ordered), size):
             encoder(**tokenizer.pad({"input_ids": ordered[start : start + size]}, return_tensors="pt"))
 
     return encode
 
 
-def in_floats(model: Model) -> Model:
-    documents, arrays = model.to_files()
-    documents["encoder"]["int8"] = False
-    return Model.from_files(documents, arrays)
+def print_rates(folder: Path, texts: list[str], encoder: str) -> None:
+    singles, texts = texts[:WARM_UP], texts[WARM_UP:]
+    sample = texts[:: sum(map(len, texts)) // BARE_CHARACTERS + 1]
+    bare, rounds = bare_encoder(encoder), []
+    for _ in range(ROUNDS):
+        model = nre.load(folder, device="cpu")
+        single = median(seconds_a_text(model.predict, [text]) for text in singles)
+        rounds.append((single, seconds_a_text(model.predict, texts), seconds_a_text(bare, sample)))
+    single, ours, theirs = (1000 * min(column) for column in zip(*rounds, strict=True))
+    print(f"{ours:.2f} ms a text; the bare {encoder}: {theirs:.1f} ms; {theirs / ours:.1f} times the speed")
+    print(f"One text on a loaded model: {single:.1f} ms (median)")
 
 
-def accuracy(model: Model, data: Dataset) -> str:
-    return shown(data.table(model.predict(data.test_texts)), data.table(data.test))
-
-
-def predictions(folder: Path, models: Path) -> Iterator[Comparison | str]:
-    for name, sample in BARE_SAMPLE.items():
-        data, row = read_dataset(folder / name), f"{name}-500"
-        texts, model = data.test_texts, fitted(row, ROWS[row], data, 0, models)
-        ours = seconds_a_text(model.predict, texts)
-        # Marked texts use half of a deeper encoder, so the smallest one is the harder baseline.
-        for encoder in dict.fromkeys([default_encoder(texts), *[ENGLISH] * (name == "semeval")]):
-            bare = seconds_a_text(bare_encoder(encoder), texts[:sample])
-            yield Comparison(f"predict, {name}", ours, f"bare {encoder.split('/')[1]}", bare)
-        latency = median(seconds_a_text(model.predict, [text]) for text in data.train_texts[:100])
-        yield f"one {name} text on a loaded model: {latency * 1000:.0f} ms (median)"
-        if name == "semeval":
-            yield f"P / R in int8 {accuracy(model, data)}, in floats {accuracy(in_floats(model), data)}"
-            rules = speed_exact.more_rules(model.rules, texts, 5000)
-            few, many = (
-                seconds_a_text(model.with_rules(rules[:x]).predict, texts[:sample]) for x in (500, 5000)
-            )
-            yield Comparison("predict, 5,000 rules", many, "500 rules", few)
-            fast = fitted("semeval-fast", ROWS["semeval-fast"], data, 0, models)
-            loop = speed_exact.re_loop(model.rules)
-            fast.predict(texts)  # compiles the rules, as the loop has
-            seconds = [seconds_a_text(work, data.train_texts) for work in (fast.predict, loop)]
-            yield Comparison("predict, --fast model", seconds[0], "the re loop", seconds[1])
+def print_cold_start(folder: Path, text: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_rows(given := Path(scratch, "one.jsonl"), [{"text": text}])
+        rounds = [
+            (measure("predict", folder, given), measure_python("-c", "import torch")) for _ in range(ROUNDS)
+        ]
+    (ours, megabytes), (theirs, least) = map(min, zip(*rounds, strict=True))
+    print(f"Cold start: {ours:.2f} s, {megabytes:.0f} MB; `import torch`: {theirs:.2f} s, {least:.0f} MB")
+    print(f"Folder: {sum(file.stat().st_size for file in folder.iterdir()) / 1e6:.0f} MB")
 
 
 def main() -> None:
-    parser = command_line(__doc__)
-    parser.add_argument("--only", choices=["match", "predict"])
-    options = parser.parse_args()
-    if options.only != "predict":
-        print(*speed_exact.measure(options.data), sep="\n")
-    if options.only != "match":
-        for result in predictions(options.data, options.models):
-            print(result, flush=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("texts", type=Path)
+    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="the baseline")
+    parser.add_argument("--rows", type=int, default=1000)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    texts = nre.read_texts(args.texts)[: WARM_UP + args.rows]
+    print_cold_start(args.model, texts[0])
+    print_rates(args.model, texts, args.encoder)
 
 
 if __name__ == "__main__":

@@ -18,15 +18,28 @@ from pathlib import Path
 from nre.data.output import write_rows
 from nre.data.texts import read_texts
 
+# A child's peak memory counts that of the process which started it, so a small one starts it.
+LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
+def measure_python(*arguments: object) -> tuple[float, float]:
+    """CPU seconds and peak megabytes of one run of Python, on one thread."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    status, seconds, megabytes = map(float, done.stdout.split())
+    # 1 is a finding, such as lint's, unless it comes with a traceback.
+    if status not in (0, 1) or "Traceback" in done.stderr:
+        raise SystemExit(f"Failed: {' '.join(command[3:])}\n{done.stderr}")
+    return seconds, megabytes
+
 
 def measure(*arguments: object) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of one run of `nre`."""
-    command = [sys.executable, "-m", "nre", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return measure_python("-m", "nre", *arguments)
 
 
 def main() -> None:
