@@ -18,6 +18,7 @@ from typing import Any
 from zlib import crc32
 
 from nre.records import Prediction
+from nre.text import privacy
 
 LEAST_TEXTS = 20
 STANDARD_ERRORS = 3.0
@@ -26,7 +27,6 @@ HIT_ODDS_FACTOR = 2.0
 MOVED_LABELS = 0.25
 MORE_UNKNOWN = 0.1
 
-COMMON_WORD_TEXTS = 10
 VOCABULARY_TEXTS = 5000
 PROFILE_TEXTS = 600
 # Words are counted on the opening of some texts of each batch, which keeps the cost far below predicting.
@@ -44,19 +44,25 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(opening) + ([] if opening.isascii() else _PAIR.findall(opening))
 
 
+def _without_names(text: str) -> str:
+    for start, end in privacy.name_spans(text):
+        text = text[:start].ljust(end) + text[end:]
+    return text
+
+
 @dataclass(frozen=True)
 class Vocabulary:
-    """One hashed bit for each word that ten distinct texts hold. Rarer words leave no trace.
+    """One hashed bit for each word that ten distinct texts hold. Rarer words and names leave no trace.
 
-    An eighth of all possible words land on a set bit, so not even a common name can be read back.
+    An eighth of all possible words land on a set bit, so a name that went unnoticed cannot be read back.
     """
 
     bits: bytes
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Vocabulary:
-        counts = Counter(word for text in set(texts) for word in set(_words(text)))
-        common = [word for word, count in counts.items() if count >= COMMON_WORD_TEXTS]
+        counts = Counter(word for text in set(texts) for word in set(_words(_without_names(text[:OPENING]))))
+        common = [word for word, count in counts.items() if count >= privacy.LEAST_TEXTS]
         bits = bytearray(max(len(common), 1))
         for word in common:
             place = crc32(word.encode()) % (8 * len(bits))

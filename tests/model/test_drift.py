@@ -60,13 +60,15 @@ def test_a_window_forgets_old_texts(profile):
     assert signs(watch, *(texts(50, seed, length=60) for seed in range(4))) == ["length"]
 
 
-def test_rare_words_leave_no_trace_and_common_ones_hide_among_others():
+def test_rare_words_and_names_leave_no_trace_and_common_words_hide_among_others():
     common = texts(500, 0)
 
-    def naming(name):
-        return Vocabulary.of(common + [f"{text} {name}" for text in common[:9]] * 5)
+    def naming(name, count):
+        return Vocabulary.of(common + [f"{text} {name}" for text in common[:count]] * 5)
 
-    assert naming("Quentin 欧阳锋") == naming("Ursula 令狐冲")
+    assert naming("quince 榲桲", 9) == naming("medlar 欧楂", 9)
+    assert naming("quince 榲桲", 10) != naming("medlar 欧楂", 10)
+    assert naming("Quentin Marlow 王翀", 50) == naming("Ursula Penrose 李赟", 50)
     vocabulary = Vocabulary.of(common)
     assert vocabulary.unknown_share(" ".join(WORDS[:100])) == 0
     strangers = [first + second for first in WORDS[:40] for second in WORDS[-40:]]

@@ -210,7 +210,7 @@ def test_a_new_model_is_taken_up_under_load_and_a_damaged_one_is_not(model, text
 
 
 def test_the_command_reloads_rules_logs_no_text_and_finishes_its_work_on_sigterm(tmp_path):
-    rules, token, secret = tmp_path / "rules.tsv", tmp_path / "token", "Quentin’s cat"
+    rules, token, secret = tmp_path / "rules.tsv", tmp_path / "token", "Quentin’s CAT"
     rules.write_text("pet\tdog\n")
     token.write_text("sesame\n")
     command = [
@@ -219,6 +219,7 @@ def test_the_command_reloads_rules_logs_no_text_and_finishes_its_work_on_sigterm
         "nre",
         "serve",
         rules,
+        "--ignore-case",
         "--port",
         "0",
         "--token-file",
