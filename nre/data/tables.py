@@ -89,8 +89,8 @@ def csv_table(source: Source, text_columns: Sequence[str]) -> Table:
     spaced = grids.is_spaced(headers.get(delimiter, []))
     if not has_columns:
         delimiter = grids.NO_DELIMITER
-    header = headers.get(delimiter, [])
-    is_ours = "labels" in header and ("picked" in header or "evidence" in header)
+    header = set(map(str.strip, headers.get(delimiter, [])))
+    is_ours = "picked" in header or {"labels", "evidence"} <= header
     quoted = is_ours or delimiter not in ("\t", grids.NO_DELIMITER) or grids.is_well_quoted(source, delimiter)
     lines = partial(grids.csv_lines, source, delimiter, quoted=quoted, spaced=spaced)
     layout = _layout(list(islice(lines(strict=False), grids.HEAD_ROWS)), source.name, text_columns)
