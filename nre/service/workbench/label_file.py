@@ -31,8 +31,9 @@ class Place:
 
     @property
     def takes_picked(self) -> bool:
-        """A column `picked` needs a header, and would make the reader take the column `text` as it is."""
-        return bool(self.text_column) and (self.layout is None or self.layout.header_line is not None)
+        """A table with `picked` is read as one of ours: under a header, with quotes, and its text as it is."""
+        layout = self.layout
+        return bool(self.text_column) and (layout is None or (layout.quoted and bool(layout.header_line)))
 
 
 @dataclass(frozen=True)

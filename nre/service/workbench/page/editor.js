@@ -68,7 +68,7 @@ function ruleEditor(book, rule, { act, onSaved }) {
       let answer = isEmpty
         ? { problems: [] }
         : await ask("rules/preview", { ...shown, draft: asked, start: 0 });
-      isSound = Boolean(answer.tree && asked.label.trim());
+      isSound = answer.tree && asked.label.trim() && answer.problems.every((x) => x.severity !== "error");
       drawButtons();
       fill(problems, answer.problems.map(drawProblem));
       fill(tree, answer.tree && drawTree(answer.tree));
