@@ -63,11 +63,12 @@ function stretches(text, marks, search) {
   });
 }
 
-// `marks` are { start, end, label, pattern, veto }. The last one of each label is followed by its name.
+// `marks` are { start, end, label, pattern, tone }. One without a tone has its label's colour, and the last
+// such mark of each label is followed by its name.
 // Of a long text, what lies far from any highlight is folded into a button.
 function markedText(text, marks = [], { search = null, folds = true, names = true } = {}) {
   const named = marks
-    .filter((mark) => names && mark.start < mark.end && !mark.veto)
+    .filter((mark) => names && mark.start < mark.end && !mark.tone)
     .sort((a, b) => a.end - b.end);
   const lastEnds = [...new Map(named.map((mark) => [mark.label, mark.end]))];
   const draw = ({ end, letters, marks: own, found }, index, parts) => {
@@ -75,7 +76,7 @@ function markedText(text, marks = [], { search = null, folds = true, names = tru
     const words = found ? h("span.found", piece()) : piece();
     if (own.length) {
       const title = own.map(({ label, pattern }) => (pattern ? `${label}: ${pattern}` : label)).join("\n");
-      const tone = own.some((mark) => mark.veto) ? "veto" : hueOf(own[0].label);
+      const tone = own.find((mark) => mark.tone)?.tone ?? hueOf(own[0].label);
       const ending = lastEnds.filter(([, at]) => at === end).map(([label]) => label);
       return [
         h(`mark.${tone}`, { title }, words),

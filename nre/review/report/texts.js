@@ -102,7 +102,7 @@ function drawCase(data, [place, text, truth, findings], search) {
     ...spanMarks(spans, { label }),
     ...vetoes.flatMap(([, matched, objections]) => [
       ...spanMarks(matched, { label }),
-      ...spanMarks(objections, { label, veto: true }),
+      ...spanMarks(objections, { label, tone: "veto" }),
     ]),
   ]);
   const known = truth && ` · ${say("true: ", "真实标签：")}${truth.join("; ") || say("no label", "无")}`;

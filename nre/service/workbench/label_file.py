@@ -31,7 +31,7 @@ class Place:
 
     @property
     def takes_picked(self) -> bool:
-        """A table with `picked` is read as one of ours: under a header, with quotes, and its text as it is."""
+        """A table with `picked` is read as ours: under a header, with quotes, and its text as it is."""
         layout = self.layout
         return bool(self.text_column) and (layout is None or (layout.quoted and bool(layout.header_line)))
 

@@ -101,7 +101,7 @@ function ruleEditor(book, rule, { act, onSaved }) {
   update();
   const form = panel(
     "editor",
-    rule ? ruleName(rule) : say("New rule", "新规则"),
+    rule ? `${say("Rule", "规则")} · ${ruleName(rule)}` : say("New rule", "新规则"),
     field(
       say("Label", "标签"),
       inputs.label,
@@ -239,7 +239,7 @@ function drawExample({ text, place, labels, truth, spans }) {
   const agrees = truth?.some((label) => labels.includes(label));
   return h(
     "li",
-    markedText(text, spanMarks(spans, { label: labels.join("; ") })),
+    markedText(text, spanMarks(spans, { label: labels.join("; ") }), { names: labels.length > 1 }),
     h(
       "p.controls.note",
       place,

@@ -113,7 +113,7 @@ function labelView() {
       h(
         "div.subject",
         { id: "subject", tabindex: 0, "aria-live": "polite" },
-        markedText(current.text, [], { folds: false }),
+        markedText(current.text, entityMarks(current.text), { folds: false }),
       ),
       state.labels.length > 9 && filter,
       choices,
@@ -167,6 +167,13 @@ function labelView() {
   });
   call("label/state")();
   return node;
+}
+
+// In a relation's text, the two entities are what the eye must find first.
+function entityMarks(text) {
+  return [...text.matchAll(/(?<=<(e[12])>).*?(?=<\/\1>)/gs)].map(({ 0: words, 1: label, index }) =>
+    markAt(text, index, words, { label, tone: "entity" }),
+  );
 }
 
 function lastAnswer({ item, labels }) {

@@ -81,6 +81,12 @@ function form(selector, submit, ...children) {
   return h(selector, { onsubmit }, ...children);
 }
 
+// A mark for `words`, which start at this UTF-16 `index` of the text.
+function markAt(text, index, words, more) {
+  const start = [...text.slice(0, index)].length;
+  return { start, end: start + [...words].length, ...more };
+}
+
 const field = (name, input, hint) => h("label.field", h("span", name), input, hint && h("small.note", hint));
 const loading = (words = say("Loading…", "正在加载…")) => h("p.note.loading", { role: "status" }, words);
 const labelList = (labels) => (labels.length ? labels.join("; ") : say("no label", "无标签"));
