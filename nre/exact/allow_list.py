@@ -48,7 +48,7 @@ class AllowLists:
         return "".join(chars)
 
     def _entries_in(self, text: str) -> list[Rule]:
-        return [self._rules[index] for _, fired, _ in self._entries.hits([text]) for index in fired]
+        return [self._rules[index] for index in self._entries.hits([text])[0] if index >= 0]
 
 
 def allow_entries(rules: Sequence[Rule]) -> list[Rule]:

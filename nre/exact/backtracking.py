@@ -5,13 +5,16 @@ cannot be slow, and `regex` gets the others, with every class spelled out as `re
 """
 
 import re
-from functools import cache, cached_property, partial
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any
 
 from nre.errors import NreError
-from nre.exact.cost import safe_length
-from nre.parser.phrases import case_flags
+from nre.exact.cost import Bounds, safe_length
+from nre.exact.prefilter import ignores_case
+from nre.exact.word_lists import outside_lists, with_tries
+from nre.parser.phrases import case_flags, fold
 from nre.parser.regex.ranges import of_class
 from nre.parser.regex.syntax import (
     ASCII,
@@ -21,6 +24,7 @@ from nre.parser.regex.syntax import (
     Atom,
     CharSet,
     Literal,
+    Repeat,
     Syntax,
     compile_pattern,
     descend,
@@ -28,6 +32,7 @@ from nre.parser.regex.syntax import (
 from nre.parser.regex.writer import escape, leading_flags, write_pattern
 
 TIME_LIMIT = 2.0
+_SHORT_RUN = 40
 _EXTRA_TIME_PER_CHARACTER = 1e-5
 
 
@@ -46,21 +51,46 @@ class RuleTimeout(NreError):
 
 
 class Backtracker:
-    """`plain` is the pattern under `re`, for texts up to `safe_length`."""
+    """`plain` is the pattern under `re`, for texts up to `safe_length` and any others that `is_safe`."""
 
     def __init__(self, syntax: Syntax, safe_up_to: int | None = None) -> None:
-        self._syntax = syntax
         flags = leading_flags(syntax)
+        self._syntax = syntax = with_tries(syntax)
         self.plain = compile_pattern(write_pattern(syntax, flags), flags)
         self.safe_length = safe_length(syntax) if safe_up_to is None else safe_up_to
 
+    def is_safe(self, text: str) -> bool:
+        """A longer text cannot make `re` slow either, if it has few of the pattern's words, or short runs."""
+        if self.safe_length < 0:
+            return False
+        words, runs, normal = self._suspects
+        counts = map(normal(text).count, words.values())
+        # Rounding the counts up lets many texts share one estimate.
+        bounds: Bounds = tuple(
+            (word, 8 if x <= 8 else 64) for word, x in zip(words, counts, strict=True) if x <= 64
+        )
+        if len(text) <= _safe_length(self._syntax, bounds):
+            return True
+        bounds += tuple((run, _SHORT_RUN) for run, long_run in runs.items() if not long_run.search(text))
+        return len(text) <= _safe_length(self._syntax, bounds)
+
+    @cached_property
+    def _suspects(self) -> tuple[dict[Literal, str], dict[Repeat, re.Pattern[str]], Callable[[str], str]]:
+        normal, parts = fold if ignores_case(self._syntax) else str, list(outside_lists(self._syntax))
+        runs = {
+            part: compile_pattern(f"{part.item.pattern}{{{_SHORT_RUN}}}", part.item.flags)
+            for part in parts
+            if isinstance(part, Repeat) and isinstance(part.item, CharSet) and part.maximum is None
+        }
+        return {part: normal(part.text) for part in parts if isinstance(part, Literal)}, runs, normal
+
     def search(self, text: str) -> re.Match[str] | None:
-        if len(text) <= self.safe_length:
+        if len(text) <= self.safe_length or self.is_safe(text):
             return self.plain.search(text)
         return next(iter(self._limited(text, first_only=True)), None)
 
     def find_all(self, text: str) -> list[re.Match[str]]:
-        if len(text) <= self.safe_length:
+        if len(text) <= self.safe_length or self.is_safe(text):
             return list(self.plain.finditer(text))
         return self._limited(text, first_only=False)
 
@@ -84,6 +114,9 @@ class Backtracker:
         lowers = cases == {IGNORECASE}
         pattern = write_pattern(self._syntax, spell=partial(_spell, lowers))
         return regex.compile(pattern, regex.VERSION0), lowers
+
+
+_safe_length = lru_cache(maxsize=4096)(safe_length)
 
 
 def _spell(lowers: bool, atom: Atom, usual: str) -> str:

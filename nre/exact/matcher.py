@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, count
 from typing import Any
 
 from nre.exact.allow_list import AllowLists, allow_entries
-from nre.exact.rule_set import RuleSet
+from nre.exact.rule_set import Hits, RuleSet
 from nre.parser.respelling import Fold, respell
 from nre.parser.rules import EVERY_LABEL, Rule
 from nre.records import Evidence, Prediction, Span
@@ -64,12 +65,11 @@ class Matcher:
     def run(self, texts: Sequence[str], *, single_label: bool = False) -> list[Firings]:
         """Priorities bar labels only where a text gets one: under `single_label`, or first match.
 
-        Do not change the results: the texts that no rule matches share one, which spares the collector.
+        Do not change the results: texts with the same hits share one.
         """
-        firings = [Firings([], [])] * len(texts)
-        for row, fired, vetoed, barred in self._hits(texts, single_label):
-            firings[row] = Firings(fired, vetoed, barred)
-        return firings
+        hits = self._hits(texts)
+        firings = {found: self._firings(found, single_label) for found in set(hits)}
+        return list(map(firings.__getitem__, hits))
 
     def spans(self, rule_index: int, text: str) -> list[Span]:
         """Where the leaves of a rule's positive part match; empty if that part does not."""
@@ -80,20 +80,20 @@ class Matcher:
 
     def predict(self, texts: Sequence[str], *, single_label: bool = False) -> list[Prediction]:
         """Labels come in the order of priority. Each one's evidence is its first firing rule."""
+        hits, rules = self._hits(texts), self.rules
+        cited = {
+            found: self._cited(self._firings(found, single_label).fired, single_label) for found in set(hits)
+        }
+        spans = self.spans if self._allow_lists else self._set.spans
         predictions = [Prediction([], []) for _ in texts]
-        for row, fired, _, _ in self._hits(texts, single_label):
-            if len(fired) > 1:
-                fired = self._by_rank(fired) if self._is_ranked else fired
-                if single_label:
-                    votes = Counter(self.rules[index].label for index in fired)
-                    fired = [max(fired, key=lambda index: votes[self.rules[index].label])]
-            prediction = predictions[row]
-            for index in fired:
-                rule = self.rules[index]
-                if rule.label not in prediction.labels:
-                    prediction.labels.append(rule.label)
-                    spans = self.spans(index, texts[row])
-                    prediction.evidence.append(Evidence(rule.label, 1.0, "exact", rule.line, spans, rule.id))
+        for row in compress(count(), hits):
+            prediction, text = predictions[row], texts[row]
+            for index in cited[hits[row]]:
+                rule = rules[index]
+                prediction.labels.append(rule.label)
+                prediction.evidence.append(
+                    Evidence(rule.label, 1.0, "exact", rule.line, spans(index, text) or [], rule.id)
+                )
         return predictions
 
     def barring(self, label: str, text: str, *, single_label: bool = False) -> Rule | None:
@@ -101,7 +101,7 @@ class Matcher:
         [firing] = self.run([text], single_label=single_label)
         if self._columns.get(label) not in firing.barred:
             return None
-        hits = [self._set.rules[index] for _, fired, _ in self._set.hits([text]) for index in fired]
+        hits = [self._set.rules[index] for index in self._hits([text])[0] if index >= 0]
         bars = [rule for rule in hits if rule.role == "bars" and rule.label in (label, EVERY_LABEL)]
         return bars[0] if bars else self.rules[self._by_rank(firing.fired)[0]]
 
@@ -112,25 +112,37 @@ class Matcher:
         rule = self.rules[rule_index]
         return self._allow_lists.covering(rule, text)[0] if self._is_cancelled(rule_index, text) else None
 
-    def _hits(
-        self, texts: Sequence[str], single_label: bool
-    ) -> Iterator[tuple[int, list[int], list[int], list[int]]]:
+    def _hits(self, texts: Sequence[str]) -> list[Hits]:
+        hits = self._set.hits(texts)
+        for row in compress(count(), hits) if self._allow_lists else ():
+            hits[row] = tuple(~x if x >= 0 and self._is_cancelled(x, texts[row]) else x for x in hits[row])
+        return hits
+
+    def _firings(self, hits: Hits, single_label: bool) -> Firings:
+        fired = [index for index in hits if index >= 0]
         ranks_decide = self._is_ranked and (single_label or self.first_match)
-        is_plain = len(self.rules) == len(self.all_rules) and not self._allowed and not ranks_decide
-        for row, fired, vetoed in self._set.hits(texts):
-            if is_plain:
-                yield row, fired, vetoed, []
-                continue
-            count, rules = len(self.rules), self._set.rules
-            matched = {index for index in fired + vetoed if index < count}
-            fired = [index for index in fired if not self._is_cancelled(index, texts[row])]
-            barred = {rules[index].label for index in fired if index >= count}
-            barred = set(self.labels) if EVERY_LABEL in barred else barred & self._columns.keys()
-            fired = [index for index in fired if index < count and rules[index].label not in barred]
-            if ranks_decide and fired:
-                barred |= self._outranked(fired)
-                fired = [index for index in fired if rules[index].label not in barred]
-            yield row, fired, sorted(matched.difference(fired)), sorted(self._columns[x] for x in barred)
+        if len(self._set.rules) == len(self.rules) and not ranks_decide:
+            return Firings(fired, [~index for index in hits if index < 0], [])
+        giving, rules = len(self.rules), self._set.rules
+        barred = {rules[index].label for index in fired if index >= giving}
+        barred = set(self.labels) if EVERY_LABEL in barred else barred & self._columns.keys()
+        fired = [index for index in fired if index < giving and rules[index].label not in barred]
+        if ranks_decide and fired:
+            barred |= self._outranked(fired)
+            fired = [index for index in fired if rules[index].label not in barred]
+        matched = (max(index, ~index) for index in hits)
+        vetoed = [index for index in matched if index < giving and index not in fired]
+        return Firings(fired, vetoed, sorted(self._columns[label] for label in barred))
+
+    def _cited(self, fired: list[int], single_label: bool) -> list[int]:
+        """One rule for each label that is given."""
+        if len(fired) < 2:
+            return fired
+        by_label: dict[str, list[int]] = defaultdict(list)
+        for index in self._by_rank(fired) if self._is_ranked else fired:
+            by_label[self.rules[index].label].append(index)
+        given = [max(by_label.values(), key=len)] if single_label else by_label.values()
+        return [indices[0] for indices in given]
 
     def _is_cancelled(self, index: int, text: str) -> bool:
         rule = self._set.rules[index]

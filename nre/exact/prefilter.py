@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from nre.parser.phrases import combine, fold, spell_out
+from nre.parser.phrases import LONG_LIST, combine, fold, spell_out
 from nre.parser.regex.syntax import (
     IGNORECASE,
     Atom,
@@ -22,9 +22,15 @@ from nre.parser.regex.syntax import (
 
 # A text that matches holds at least one literal of each clause.
 Clause = list[str]
+# The automaton, the patterns that wait for each of its literals, a second literal for each pattern,
+# and the patterns that are tried on every text.
+_Index = tuple[BytesAhoCorasick, list[list[int]], list[str], list[int]]
 
 _LONGEST_LITERAL = 40
 _TUNING_TEXTS = 256
+_TUNING_CHARACTERS = 20_000
+# Where a clause is met this often, in bytes, listing its hits takes longer than running the pattern.
+_DENSE = 100
 _TUNING_BYTES = 200_000
 _MAX_DFA_BYTES = 150_000
 
@@ -43,7 +49,10 @@ def required_literals(node: Syntax) -> list[Clause]:
             branches = [required_literals(branch) for branch in node.branches]
             if not all(branches):
                 return []
-            return [[literal for clauses in branches for literal in min(clauses, key=_chance)]]
+            # Any one clause of each branch will do. The texts may prove the second guess the better one.
+            ranked = [sorted(clauses, key=_chance)[:2] for clauses in branches]
+            picks = (0, -1) if any(len(clauses) > 1 for clauses in ranked) else (0,)
+            return [[literal for clauses in ranked for literal in clauses[pick]] for pick in picks]
         case Series():
             return [clause for clause in _clauses_in_a_row(node.items) if all(clause)]
     return [clause] if (clause := spell_out(node)) and all(clause) else []
@@ -65,11 +74,7 @@ def _clauses_in_a_row(items: list[Syntax]) -> Iterator[Clause]:
 
 def _chance(clause: Clause) -> float:
     """A guess at how often a text holds one of these: longer is rarer, with diminishing returns."""
-    return sum(len(_encode(literal)) ** -3 for literal in clause)
-
-
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+    return sum(len(literal.encode("utf-8", "surrogatepass")) ** -3 for literal in clause)
 
 
 class Prefilter:
@@ -82,56 +87,74 @@ class Prefilter:
             [[normal(word[:_LONGEST_LITERAL]) for word in clause] for clause in required_literals(pattern)]
             for pattern in patterns
         ]
-        self._always = [index for index, clauses in enumerate(self._required) if not clauses]
         self._demand = Counter(word for clauses in self._required for clause in clauses for word in clause)
-        self._index, self._is_tuned = self._build_index(Counter()), False
+        # The scan's time goes with the bytes, and Chinese has fewer of them in UTF-16.
+        is_chinese = 2 * sum(max(word) > "\u07ff" for word in self._demand) > len(self._demand)
+        self._encoding, self._width = ("utf-16-le", 2) if is_chinese else ("utf-8", 1)
+        self._index: _Index | None = None
+        self._is_tuned = False
 
-    def candidates(self, texts: Sequence[str]) -> dict[int, list[int]]:
-        """For each text that may match some pattern, in order, the sorted indices of those patterns."""
+    def candidates(self, texts: Sequence[str]) -> Iterator[tuple[int, Collection[int]]]:
+        """Each pattern that may match some text, in order, with the rows of those texts."""
         texts = list(map(fold, texts)) if self._folds else texts
-        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
-        ends, haystack = list(accumulate(map(len, encoded))), b"".join(encoded)
-        if not self._is_tuned and len(texts) >= _TUNING_TEXTS:
-            self._index, self._is_tuned = self._build_index(self._count(haystack[:_TUNING_BYTES])), True
-        automaton, waiting = self._index
-        found = {row: self._always.copy() for row in range(len(texts))} if self._always else {}
-        # Hits come in the order of their ends. One that straddles two texts is only a false alarm.
-        hits = automaton.find_matches_as_indexes(haystack, overlapping=True)
+        if not self._is_tuned and (len(texts) >= _TUNING_TEXTS or sum(map(len, texts)) >= _TUNING_CHARACTERS):
+            self._index, self._is_tuned = self._build_index(self._haystack(texts)[0][:_TUNING_BYTES]), True
+        automaton, waiting, seconds, always = self._index = self._index or self._build_index(b"")
+        haystack, ends = self._haystack(texts if waiting else [])
+        rows_of: dict[int, list[int]] = defaultdict(list)
         row = limit = 0
-        seen: dict[int, int] = {}
-        for literal, _, end in hits:
+        # Hits come in the order of their ends. One that straddles two texts is only a false alarm.
+        for literal, _, end in automaton.find_matches_as_indexes(haystack, overlapping=True):
             if end > limit:
-                row = bisect_left(ends, end, row)
-                text, limit = texts[row], ends[row]
-            if seen.get(literal) != row:
-                seen[literal] = row
-                for index, second in waiting[literal]:
-                    if second in text:
-                        found.setdefault(row, []).append(index)
-        return {row: sorted(set(indices)) if len(indices) > 1 else indices for row, indices in found.items()}
+                limit = ends[row := bisect_left(ends, end, row)]
+            rows_of[literal].append(row)
+        found: dict[int, list[int]] = defaultdict(list)
+        for literal, rows in rows_of.items():
+            for index in waiting[literal]:
+                found[index] += rows
+        for index in sorted([*found, *always]):
+            if index not in found:
+                yield index, range(len(texts))
+            elif not (second := seconds[index]):
+                yield index, set(found[index])
+            elif kept := {row for row in found[index] if second in texts[row]}:
+                yield index, kept
 
-    def admits(self, index: int, text: str) -> bool:
-        """A closer look than `candidates` takes: whether the text holds all that one pattern requires."""
-        text = fold(text) if self._folds else text
-        return all(any(literal in text for literal in clause) for clause in self._required[index])
+    def _haystack(self, texts: Sequence[str]) -> tuple[bytes, list[int]]:
+        """All the texts in one, and where each ends."""
+        whole, sizes = "".join(texts), map(len, texts)
+        if self._width == 1 and whole.isascii():
+            return whole.encode(), list(accumulate(sizes))
+        if self._width == 2 and len(haystack := self._encode(whole)) == 2 * len(whole):
+            return haystack, [2 * end for end in accumulate(sizes)]
+        encoded = [text.encode(self._encoding, "surrogatepass") for text in texts]
+        return b"".join(encoded), list(accumulate(map(len, encoded)))
+
+    def _encode(self, text: str) -> bytes:
+        return text.encode(self._encoding, "surrogatepass")
 
     def _count(self, sample: bytes) -> Counter[str]:
         literals = list(self._demand)
-        hits = BytesAhoCorasick(map(_encode, literals)).find_matches_as_indexes(sample, overlapping=True)
+        hits = BytesAhoCorasick(map(self._encode, literals)).find_matches_as_indexes(sample, overlapping=True)
         return Counter(literals[literal] for literal, _, _ in hits)
 
-    def _build_index(self, seen: Counter[str]) -> tuple[BytesAhoCorasick, list[list[tuple[int, str]]]]:
-        """For each literal of the automaton, the patterns that wait for it, each with a second literal."""
+    def _build_index(self, sample: bytes) -> _Index:
+        seen = self._count(sample) if sample else Counter()
         # What many rules ask for is likely to be in many texts.
         costs = {word: seen[word] + min(count * _chance([word]), 1) for word, count in self._demand.items()}
-        waiting: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        waiting: dict[str, list[int]] = defaultdict(list)
+        seconds, always = [""] * len(self._required), []
         for index, clauses in enumerate(self._required):
-            if clauses:
-                rarest, *others = sorted(clauses, key=lambda clause: sum(costs[word] for word in clause))
-                second = next((clause[0] for clause in others if len(clause) == 1), "")
-                for literal in dict.fromkeys(rarest):
-                    waiting[literal].append((index, second))
+            rarest, *others = sorted(clauses, key=lambda clause: sum(costs[word] for word in clause)) or [[]]
+            if not rarest or (
+                len(rarest) >= LONG_LIST and _DENSE * sum(seen[x] for x in rarest) > len(sample)
+            ):
+                always.append(index)
+                continue
+            seconds[index] = next((clause[0] for clause in others if len(clause) == 1), "")
+            for literal in dict.fromkeys(rarest):
+                waiting[literal].append(index)
         # A DFA is twice as fast as the default, but takes up to a kilobyte for each byte of literal.
-        literals = list(map(_encode, waiting))
+        literals = list(map(self._encode, waiting))
         kind = Implementation.DFA if sum(map(len, literals)) <= _MAX_DFA_BYTES else None
-        return BytesAhoCorasick(literals, implementation=kind), list(waiting.values())
+        return BytesAhoCorasick(literals, implementation=kind), list(waiting.values()), seconds, always

@@ -1,75 +1,114 @@
 """Which of many rules match each text, exactly as under `re`, only faster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
+from nre.exact.lower_case import for_lowered_texts, lowered
 from nre.exact.prefilter import Prefilter
+from nre.exact.pruning import Pruner
 from nre.exact.symbolic import RuleTimeout, run_node
-from nre.exact.tree_pattern import TreePattern, tree_pattern
+from nre.exact.tree_pattern import TreePattern
 from nre.parser.errors import printable
 from nre.parser.render import to_syntax
 from nre.parser.rules import Rule
 from nre.parser.tree import Node
 from nre.records import Span
 
-_TEXTS_PER_PASS = 1024
+# The rules that match one text, in order. A vetoed rule stands as `~index`.
+Hits = tuple[int, ...]
+
+_TEXTS_PER_PASS = 4096
 
 
-class _Patterns(dict[int, TreePattern]):
-    """One part of each rule as a regex, compiled when a text first needs it."""
+class _Part:
+    """One side of a rule. `re` runs it where it cannot be slow, and the modules elsewhere."""
+
+    def __init__(self, node: Node) -> None:
+        self.node, self.pattern = node, TreePattern(node)
+        lower_case = for_lowered_texts(to_syntax(node))
+        self.limit, self.lowers = self.pattern.safe_length, lower_case is not None
+        self.search = (lower_case or self.pattern.plain).search
+
+    @cached_property
+    def pruner(self) -> Pruner:
+        return Pruner(self.node)
+
+    def matching(self, rows: Collection[int], texts: Sequence[str], longest: int) -> list[int]:
+        """The rows whose texts match."""
+        if longest > self.limit and (long := [row for row in rows if len(texts[row]) > self.limit]):
+            hard = {row for row in long if not self.pattern.is_safe(texts[row])}
+            found = [row for row in sorted(hard) if self.by_modules(texts[row], row) is not None]
+            return found + self.matching(set(rows) - hard, texts, -1) if len(hard) < len(rows) else found
+        search = self.search
+        if self.lowers:
+            return [row for row in rows if search(lowered(texts[row]))]
+        return [row for row in rows if search(texts[row])]
+
+    def spans(self, text: str) -> list[Span] | None:
+        if self.pattern.has_few_leaves and (len(text) <= self.limit or self.pattern.is_safe(text)):
+            return self.pattern.spans(text)
+        return self.by_modules(text, None)
+
+    def by_modules(self, text: str, row: int | None) -> list[Span] | None:
+        try:
+            return (node := self.pruner.prune(text)) and run_node(node, text)
+        except RuleTimeout as error:
+            raise RuleTimeout(error.rule, row) from None
+
+
+class _Parts(dict[int, _Part]):
+    """Each is compiled when a text first needs it."""
 
     def __init__(self, nodes: Sequence[Node | None]) -> None:
         self.nodes = nodes
 
-    def __missing__(self, index: int) -> TreePattern:
+    def __missing__(self, index: int) -> _Part:
         node = self.nodes[index]
         assert node is not None
-        return self.setdefault(index, tree_pattern(node))
+        return self.setdefault(index, _Part(node))
 
 
 class RuleSet:
-    """A prefilter picks candidate rules. `re` checks them where it cannot be slow, else the modules do."""
+    """A prefilter picks the texts that each rule could match, and only those are tried."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.rules = rules
         self._prefilter = Prefilter([to_syntax(rule.program.positive) for rule in rules])
-        self._positives = _Patterns([rule.program.positive for rule in rules])
-        self._negatives = _Patterns([rule.program.negative for rule in rules])
+        self._positives = _Parts([rule.program.positive for rule in rules])
+        self._negatives = _Parts([rule.program.negative for rule in rules])
 
-    def hits(self, texts: Sequence[str]) -> Iterator[tuple[int, list[int], list[int]]]:
-        """For each text that some rule matches: its row, the rules that fire, and the vetoed ones."""
-        positives, negatives = self._positives, self._negatives
+    def hits(self, texts: Sequence[str]) -> list[Hits]:
+        hits: list[Hits] = []
         for offset in range(0, len(texts), _TEXTS_PER_PASS):
-            batch = texts[offset : offset + _TEXTS_PER_PASS]
-            for place, candidates in self._prefilter.candidates(batch).items():
-                text, row = batch[place], offset + place
-                fired: list[int] = []
-                vetoed: list[int] = []
-                for index in candidates:
-                    if self._matches(index, positives, text, row):
-                        is_vetoed = negatives.nodes[index] and self._matches(index, negatives, text, row)
-                        (vetoed if is_vetoed else fired).append(index)
-                if fired or vetoed:
-                    yield row, fired, vetoed
+            hits += self._pass(texts[offset : offset + _TEXTS_PER_PASS], offset)
+        return hits
 
     def spans(self, index: int, text: str) -> list[Span] | None:
         """Where the leaves of a rule's positive part match; None if that part does not."""
-        pattern = self._positives[index]
-        if len(text) <= pattern.safe_length:
-            return pattern.spans(text)
-        return self._run_modules(index, self._positives, text, None)
-
-    def _matches(self, index: int, part: _Patterns, text: str, row: int) -> bool:
-        pattern = part[index]
-        if len(text) <= pattern.safe_length:
-            return pattern.plain.search(text) is not None
-        if part is self._positives and not self._prefilter.admits(index, text):
-            return False
-        return self._run_modules(index, part, text, row) is not None
-
-    def _run_modules(self, index: int, part: _Patterns, text: str, row: int | None) -> list[Span] | None:
-        node, rule = part.nodes[index], self.rules[index]
-        assert node is not None
         try:
-            return run_node(node, text)
+            return self._positives[index].spans(text)
         except RuleTimeout:
-            raise RuleTimeout(f"The rule on {rule.place}, {printable(rule.typed)},", row) from None
+            raise self._timeout(index, None) from None
+
+    def _pass(self, texts: Sequence[str], offset: int) -> list[Hits]:
+        # One rule meets all its texts at once, which keeps the loops tight.
+        hits: list[Hits] = [()] * len(texts)
+        longest = max(map(len, texts))
+        for index, candidates in self._prefilter.candidates(texts):
+            try:
+                rows = self._positives[index].matching(candidates, texts, longest)
+                if rows and self._negatives.nodes[index]:
+                    vetoed = self._negatives[index].matching(rows, texts, longest)
+                    for row in vetoed:
+                        hits[row] += (~index,)
+                    rows = list(set(rows).difference(vetoed)) if vetoed else rows
+            except RuleTimeout as error:
+                raise self._timeout(index, offset + (error.row or 0)) from None
+            fired = (index,)
+            for row in rows:
+                hits[row] += fired
+        return hits
+
+    def _timeout(self, index: int, row: int | None) -> RuleTimeout:
+        rule = self.rules[index]
+        return RuleTimeout(f"The rule on {rule.place}, {printable(rule.typed)},", row)

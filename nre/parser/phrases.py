@@ -17,6 +17,8 @@ from nre.parser.regex.syntax import (
 
 MAX_PHRASES = 16
 MAX_CLASS_MEMBERS = 8
+# From this many words in a row, a choice is matched as one list.
+LONG_LIST = 32
 
 MARKER_OR_NUMBER = re.compile(r"(</?[^\W\d][\w-]*>|\d+)")
 
@@ -29,6 +31,12 @@ def case_flags(flags: int) -> int:
 def fold(text: str) -> str:
     """Characters that `re` takes as equal but for case fold to the same string."""
     return text.replace("İ", "i").casefold().replace("ı", "i")
+
+
+def as_word(node: Syntax) -> Literal | None:
+    if isinstance(node, Series) and len(node.items) == 1:
+        node = node.items[0]
+    return node if isinstance(node, Literal) else None
 
 
 def spell_out(node: Syntax) -> list[str] | None:

@@ -1,5 +1,9 @@
 """Write a module tree as a plain regex."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
+from nre.parser.phrases import LONG_LIST, as_word
 from nre.parser.regex.reader import read_pattern
 from nre.parser.regex.syntax import Choice, Embedded, Group, Literal, Series, Syntax, join_literals
 from nre.parser.regex.writer import write_whole
@@ -15,14 +19,17 @@ def to_regex(program: Program) -> str:
     return join_rule(positive, write_whole(to_syntax(program.negative)) or "(?:)")
 
 
-def to_syntax(node: Node, marked: list[Leaf] | None = None) -> Syntax:
+def to_syntax(node: Node, marked: list[Leaf | list[str]] | None = None) -> Syntax:
     """The tree as one regex.
 
-    Given the list `marked`, each leaf is appended to it and gets the group `leaf<its place>`. That group
-    encloses an Exact; it is empty and follows a Find, because `re` is quicker on bare literals.
+    Given the list `marked`, each leaf or long list of words is appended to it and gets the group
+    `leaf<its place>`. After a Find that group is empty, because `re` is quicker on bare literals.
     """
     if isinstance(node, Or):
-        return Choice([to_syntax(branch, marked) for branch in alternatives(node)])
+        branches = alternatives(node)
+        if marked is None or len(branches) < LONG_LIST:
+            return Choice([to_syntax(branch, marked) for branch in branches])
+        return Choice(list(_marked_branches(branches, marked)))
     if isinstance(node, AndOrdered):
         pieces = to_syntax(node.left, marked), _embed(node.gap), to_syntax(node.right, marked)
         return Series(join_literals(item for piece in pieces for item in _as_items(piece)))
@@ -34,6 +41,18 @@ def to_syntax(node: Node, marked: list[Leaf] | None = None) -> Syntax:
     return (
         Series([syntax, Group(Series([]), opener, 1)]) if isinstance(node, Find) else Group(syntax, opener, 1)
     )
+
+
+def _marked_branches(branches: list[Node], marked: list[Leaf | list[str]]) -> Iterator[Syntax]:
+    pairs = [(branch, as_word(to_syntax(branch))) for branch in branches]
+    for is_word, group in groupby(pairs, lambda pair: pair[1] is not None):
+        run = list(group)
+        if is_word and len(run) >= LONG_LIST:
+            words = [word for _, word in run if word]
+            yield Group(Choice(list(words)), f"(?P<leaf{len(marked)}>", 1)
+            marked.append([word.text for word in words])
+        else:
+            yield from (to_syntax(branch, marked) for branch, _ in run)
 
 
 def _embed(piece: Exact | Gap) -> Syntax:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import replace
 
 from nre.parser.regex.reader import ESCAPE, read_pattern, unescape
-from nre.parser.regex.syntax import CharSet, Literal, descend
+from nre.parser.regex.syntax import CharSet, Literal, Syntax, rebuilt
 from nre.parser.regex.writer import write_pattern
 from nre.parser.tree import AndOrdered, Find, Node, Or, Program
 
@@ -36,13 +35,13 @@ def _node(node: Node, fold: Fold) -> Node:
 def _pattern(pattern: str, flags: int, fold: Fold) -> str:
     if pattern.isascii() and "\\u" not in pattern.lower():
         return pattern
-    syntax = deepcopy(read_pattern(pattern, flags))
-    for part in descend(syntax):
-        if isinstance(part, Literal):
-            part.text = fold(part.text)
-        elif isinstance(part, CharSet) and part.pattern.startswith("["):
-            part.pattern = _class(part.pattern, fold)
-    return write_pattern(syntax, flags)
+
+    def respelled(part: Syntax) -> Syntax:
+        if isinstance(part, CharSet) and part.pattern.startswith("["):
+            return CharSet(_class(part.pattern, fold), part.flags)
+        return Literal(fold(part.text), part.flags) if isinstance(part, Literal) else part
+
+    return write_pattern(rebuilt(read_pattern(pattern, flags), respelled), flags)
 
 
 def _class(pattern: str, fold: Fold) -> str:

@@ -6,11 +6,11 @@ from nre.parser.errors import RuleSyntaxError
 from nre.parser.lowering import lower
 from nre.parser.regex.reader import read_pattern
 from nre.parser.regex.syntax import Syntax, width
-from nre.parser.tree import Gap, Program
+from nre.parser.tree import Find, Gap, Program
 
 __all__ = ["MAX_RULE_LENGTH", "RuleSyntaxError", "parse_gap", "parse_rule", "read_rule", "split_rule"]
 
-MAX_RULE_LENGTH = 100_000
+MAX_RULE_LENGTH = 1_000_000
 
 _POSITIVE = re.compile(r"((?:\\.|[^\\@]|@(?!@))*+)@@", re.DOTALL)
 
@@ -48,6 +48,8 @@ def read_rule(source: str) -> list[tuple[int, Syntax]]:
 
 
 def parse_rule(source: str) -> Program:
+    if source.isalpha() and len(source) <= MAX_RULE_LENGTH:  # Word lists have such rules by the ten thousand.
+        return Program(Find(source))
     return Program(*(lower(syntax, negative=offset > 0) for offset, syntax in read_rule(source)))
 
 

@@ -9,9 +9,12 @@ import pytest
 
 from nre.exact import backtracking
 from nre.exact.matcher import Firings, Matcher
+from nre.exact.pruning import Pruner
 from nre.exact.symbolic import RuleTimeout, run_node
+from nre.exact.tree_pattern import tree_pattern
 from nre.parser.phrases import fold
 from nre.parser.rules import make_rules
+from nre.parser.symbolic import parse_rule
 from nre.records import Evidence, Prediction, Span
 from tests.generated_rules import random_patterns, random_texts
 
@@ -99,3 +102,38 @@ def test_threads_and_pickling_give_the_serial_result():
     copy = pickle.loads(pickle.dumps(engine))
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(copy.predict, batches)) == [engine.predict(batch) for batch in batches]
+
+
+@pytest.mark.parametrize("flags", ["", "(?i)"])
+@pytest.mark.parametrize("alphabet", ["abA", "ab5é" + "".join(map(chr, range(0x4E00, 0x4E60)))])
+def test_long_word_lists_match_where_and_what_re_does(flags, alphabet):
+    rng = random.Random(0)
+
+    def words(count):
+        return "|".join("".join(rng.choices(alphabet, k=rng.randint(1, 6))) for _ in range(count))
+
+    source = f"{flags}({words(300)}|b.b|{words(40)}).{{0,2}}(?:{words(300)})"
+    engine, reference = matcher(source), re.compile(source)
+    texts = ["".join(rng.choices(alphabet + "É---", k=rng.randint(0, 12))) for _ in range(400)]
+    expected = [found and found.span() for found in map(reference.search, texts)]
+    spans = [x.evidence[0].spans if x.labels else None for x in engine.predict(texts)]
+    assert [x and (x[0].start, x[-1].end) for x in spans] == expected
+    assert 0 < expected.count(None) < len(texts)
+    pruner = Pruner(engine.rules[0].program.positive)
+    pruned = [(node := pruner.prune(text)) and run_node(node, text) for text in texts]
+    assert [x and x[0].start for x in pruned] == [x and x[0] for x in expected]
+
+
+def test_lower_case_patterns_take_the_same_letters_as_re():
+    cased = "".join(char for char in map(chr, range(0x3000)) if char.lower() != char.upper())
+    for source in ["(?i)i", "(?i)S", "(?i)k", "(?i)σ", "(?i)[^h-t]", "(?i)µ"]:
+        fired = [bool(firings.fired) for firings in matcher(source).run(list(cased))]
+        assert fired == [bool(re.search(source, char)) for char in cased]
+
+
+def test_a_long_text_goes_to_re_only_if_it_cannot_be_slow_there():
+    pattern = tree_pattern(parse_rule(r"stole.*phone.*\w+ed\b").positive)
+    assert pattern.safe_length < 1000
+    assert pattern.is_safe("he stole a phone. " + "and then he walked. " * 100)
+    assert not pattern.is_safe("stole phone " * 170)
+    assert not pattern.is_safe("stole phone " * 8 + "a" * 2000)

@@ -121,7 +121,7 @@ def test_thousands_of_parts_need_no_deep_stack(separator):
         ("(a{1000}){1000}", 9, "100,000 repetitions"),
         pytest.param("(" * 51 + ")" * 51, 50, "50 deep", id="nested"),
         pytest.param("(" * 5000, 0, "50 deep", id="past the stack"),
-        pytest.param("a" * (MAX_RULE_LENGTH + 1), MAX_RULE_LENGTH, "100,000 characters", id="long"),
+        pytest.param("a" * (MAX_RULE_LENGTH + 1), MAX_RULE_LENGTH, "1,000,000 characters", id="long"),
     ],
 )
 def test_errors_are_located(source, position, cause):

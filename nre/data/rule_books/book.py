@@ -89,7 +89,7 @@ class RuleBook:
         if not positive and cell.text:
             raise NreError("the cell lists no keyword. Fill it, or delete the row.")
         negative, allow = part(cell._replace(text=after), *entry.vetoes), part(*entry.allows)
-        read_pattern(allow)
+        read_pattern(allow)  # Its errors belong to this row.
         is_as_typed = (positive, negative) == (cell.text, after) and cell.kind != "plain"
         source = str(entry.pattern.text) if is_as_typed else join_rule(positive, negative)
         role, label = split_label(entry.label)

@@ -1,6 +1,7 @@
 """Sets of characters, as sorted ranges of code points that do not touch."""
 
 import sys
+from array import array
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -78,12 +79,10 @@ def cased_chars() -> str:
 
 
 def _runs(pattern: Any) -> Ranges:
-    return tuple((run.start(), run.end() - 1) for run in pattern.finditer(_every_character()))
+    return tuple((run.start(), run.end() - 1) for run in pattern.finditer(characters()))
 
 
 @cache
-def _every_character() -> str:
-    from array import array
-
-    codes = array("I", range(sys.maxunicode + 1)).tobytes()
+def characters(count: int = sys.maxunicode + 1) -> str:
+    codes = array("I", range(count)).tobytes()
     return codes.decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")

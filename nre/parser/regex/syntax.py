@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 FLAGS = {"a": int(re.ASCII), "i": int(re.IGNORECASE), "m": int(re.MULTILINE), "s": int(re.DOTALL)}
@@ -130,6 +130,17 @@ def descend(node: Syntax) -> Iterator[Syntax]:
         current = pending.pop()
         yield current
         pending += children(current)[::-1]
+
+
+def rebuilt(node: Syntax, change: Callable[[Syntax], Syntax]) -> Syntax:
+    """A new tree, in which each node went through `change` after its children did."""
+    if isinstance(node, Series):
+        node = Series([rebuilt(item, change) for item in node.items], node.start)
+    elif isinstance(node, Choice | Conditional):
+        node = replace(node, branches=[rebuilt(branch, change) for branch in node.branches])
+    elif not isinstance(node, Atom):
+        node = replace(node, item=rebuilt(node.item, change))
+    return change(node)
 
 
 def join_literals(items: Iterable[Syntax]) -> list[Syntax]:
