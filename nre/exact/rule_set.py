@@ -51,7 +51,7 @@ class _Part:
 
     def by_modules(self, text: str, row: int | None) -> list[Span] | None:
         try:
-            return (node := self.pruner.prune(text)) and run_node(node, text)
+            return run_node(node, text) if (node := self.pruner.prune(text)) else None
         except RuleTimeout as error:
             raise RuleTimeout(error.rule, row) from None
 

@@ -39,7 +39,9 @@ def _factored(node: Syntax) -> Syntax:
     if not isinstance(node, Choice) or len(node.branches) < LONG_LIST:
         return node
     branches: list[Syntax] = []
-    for flags, group in groupby(node.branches, lambda branch: (word := as_word(branch)) and word.flags):
+    for flags, group in groupby(
+        node.branches, lambda branch: word.flags if (word := as_word(branch)) else None
+    ):
         run = list(group)
         if flags is None or len(run) < LONG_LIST:
             branches += run

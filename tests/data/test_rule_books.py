@@ -302,3 +302,15 @@ def test_written_rules_are_not_put_through_the_options_twice(tmp_path, name):
     assert [(x.id, x.role, x.source, x.priority) for x in again] == [
         (x.id, x.role, x.source, x.priority) for x in rules
     ]
+
+
+def test_a_struck_rule_is_off_and_a_struck_word_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "r.xlsx") as book:
+        sheet, struck = book.add_worksheet(), book.add_format({"font_strikeout": True})
+        sheet.write_row(0, 0, ["label", "keywords"])
+        sheet.write_row(1, 0, ["a", "x"], struck)
+        sheet.write_column(2, 0, ["a", "a"])
+        sheet.write_rich_string(2, 1, "y, ", struck, "z")
+        sheet.write(3, 1, "w")
+    outcomes = [(entry.row, str(found)) for entry, found in read_rule_book(tmp_path / "r.xlsx").outcomes()]
+    assert [(row, "struck through" in found) for row, found in outcomes] == [(3, True), (4, False)]

@@ -112,7 +112,14 @@ class _Rows:
         follows = entry.pattern.kind
         entry.vetoes = tuple(self.cell(cells, at, follows) for at in self.vetoes)
         entry.allows = tuple(self.cell(cells, at, follows) for at in self.allows)
-        if len(filled) > 1:
+        if self.table.struck.get((row, entry.pattern.column)):
+            entry.enabled = False
+        elif any(
+            x.text and (row, x.column) in self.table.struck
+            for x in (entry.pattern, *entry.vetoes, *entry.allows)
+        ):
+            entry.fault = "some text is struck through. Delete it, or strike the whole rule to disable it."
+        elif len(filled) > 1:
             names = " and ".join(repr(self.layout.header[at]) for at in filled)
             entry.fault = f"{names} could mean both or either. Write one rule, or head one `note`."
         elif error := next(

@@ -69,7 +69,6 @@ _MEANINGS = {
     "name": r"(?:rule)?(?:name|type|kind)|(?:规则|变量|词表|子?模式|宏)?(?:名称?|名稱)|变量|\w{0,4}[类類]型"
     r"|\w{1,12}type",
 }
-_COMPILED = {meaning: re.compile(rf"(?:{pattern})\d?") for meaning, pattern in _MEANINGS.items()}
 
 RULES = ("python", "plain", "keywords", "rule")
 VETOES = ("veto", "veto_words")
@@ -142,7 +141,7 @@ def meaning(header: str) -> str | None:
 
 
 def _meaning(folded: str) -> str | None:
-    return next((name for name, pattern in _COMPILED.items() if pattern.fullmatch(folded)), None)
+    return next((name for name, x in _MEANINGS.items() if re.fullmatch(rf"(?:{x})\d?", folded)), None)
 
 
 def hints_at_a_condition(header: str) -> bool:
@@ -163,6 +162,12 @@ def yes_or_no(cell: str) -> bool | None:
 
 def is_header(cells: Sequence[str], *, needs_label: bool = True) -> bool:
     """`sports<TAB>rules` is a rule, so in plain text a header must name the label's column too."""
+    # Most rows have none of these, and most files then need none of the patterns above compiled.
+    if not re.search(
+        f"{_RULE}|{_WORD}|{_FOR}|{_AGAINST}|{_ALLOW}|plain|literal|contain|黑名单",
+        fold("".join(cells)[:2000]),
+    ):
+        return False
     filled = [cell for cell in cells if cell.strip()]
     # `category<TAB>(regex|rule)` is a rule as well.
     found = {meaning(cell) for cell in filled if not re.search(r"[\\|^$]|\.[*+{]|^\(.*\)$", cell)}
@@ -179,7 +184,7 @@ def header_index(lines: Sequence[Line], *, needs_label: bool = True) -> int | No
         filled = [cell for cell in cells if cell.strip()]
         is_sure = all(map(meaning, filled)) or any(map(_SURE_HEADER.search, filled))
         recurs = any(cells[0] == below[0] != "" for _, below in head[at + 1 :] if below != cells)
-        if is_sure and not recurs and is_header(cells, needs_label=False):
+        if is_header(cells, needs_label=False) and is_sure and not recurs:
             return at
         if len(filled) > 1 and not filled[0].startswith("#"):
             break

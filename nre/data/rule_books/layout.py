@@ -180,8 +180,11 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
     if len(filled) == 1 and not needs_label:
         return Layout([*["note"] * first, "keywords"], rows)
     labels, extra = _values(rows, first), [at for at in filled if at > first + 1]
-    if meaning(labels[0]) in ("label", "category", "id", "row_number") and _could_be_header(
-        rows[0][1], labels
+    if _could_be_header(rows[0][1], labels) and meaning(labels[0]) in (
+        "label",
+        "category",
+        "id",
+        "row_number",
     ):
         raise Misread(line, f"this looks like a header, but names no column of rules. Use {_KNOWN}.")
     is_full = bool(extra) and len(_values(rows, extra[0])) == len(rows)

@@ -1,7 +1,7 @@
 """Text files and workbooks as tables of cells, before anything is known about their columns."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePath
 
@@ -9,6 +9,7 @@ from nre.data import grids
 from nre.data.cells import unguard_formula
 from nre.data.grids import Line
 from nre.data.rule_books.headers import header_index, is_header
+from nre.data.rule_books.struck import struck_cells
 from nre.data.source import Source
 from nre.data.workbooks import read_sheets
 from nre.errors import NreError
@@ -32,6 +33,7 @@ class Table:
     hidden: bool = False
     delimiter: str = ""
     quoted: bool = False
+    struck: dict[tuple[int, int], bool] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -46,6 +48,9 @@ def is_comment(cells: list[str]) -> bool:
 def sheet_tables(source: Source) -> list[Table]:
     sheets = read_sheets(source)
     tables = [Table(list(x.lines()), "sheet", sheet=x.name, hidden=x.hidden) for x in sheets]
+    struck = struck_cells(source.file)
+    for table in tables:
+        table.struck = struck.get(table.sheet, {})
     return [table for table in tables if table.lines]
 
 
