@@ -1,6 +1,7 @@
 """Find rules that are broken, do not mean what they seem to, or add nothing."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ def lint(book: RuleBook, texts: Sequence[str] | None = None) -> list[Problem]:
                 problems.append(_warn(rule, message))
             same[rule.label] = rule
             useful.append(rule)
+    problems += _similar_labels(rules)
     if texts is not None:
         problems += _against_texts(Matcher(useful), texts)
     return sorted(problems, key=lambda problem: problem.line)
@@ -70,6 +72,17 @@ def lint(book: RuleBook, texts: Sequence[str] | None = None) -> list[Problem]:
 def _warn(rule: Rule, message: str, position: int | None = None) -> Problem:
     caret = "" if position is None else f"\n{point_at(rule.source, position)}"
     return Problem(rule.line, "warning", message + caret, rule.origin)
+
+
+def _similar_labels(rules: Sequence[Rule]) -> Iterator[Problem]:
+    spellings: dict[str, dict[str, Rule]] = defaultdict(dict)
+    for rule in rules:
+        spellings[unicodedata.normalize("NFKC", rule.label).casefold()].setdefault(rule.label, rule)
+    for first, *others in map(dict.values, spellings.values()):
+        for rule in others:
+            yield _warn(
+                rule, f"{rule.label} and {first.label}, on {first.place}, are two labels. Spell them alike."
+            )
 
 
 def _empty_branches(rule: Rule) -> Iterator[Problem]:

@@ -14,20 +14,25 @@ from nre.parser.regex.reader import CLASS
 from nre.parser.symbolic import split_rule
 
 _SUSPECTS = re.compile(
-    rf"""(?P<doubled>\\\\(?:[dDsSwWb.](?![a-z]{{2}})|b(?=.*\\\\b)|u[0-9a-fA-F]{{4}}|p\{{|[(|](?=.*\\\\)))
-    |\\Q.*?\\E|\\.
+    rf"""\\Q.*?\\E|\\.
     |(?P<posix>\[(?:(?:\\.|[^\]\\])*?\[)?:\^?[a-z]+:\])
     |(?P<nested>\[\^?(?:\\.|[^\]\\\[])*\[(?:\\.|[^\]\\])+\](?:(?:\\.|[^\]\\\[])|{CLASS})*+\]|\[[^\]]+&&[^\]]+\])
     |{CLASS}
     |(?P<backspace>\x08)
     |(?P<separator>＠＠|@＠|＠@)
     |(?P<bar>｜)
-    |(?P<brackets>（(?=\?|[^（）()]*(?:[|｜][^（）()]*）|）[?*+])))
+    |(?P<brackets>（(?=\?|[^（）()]*(?:[|｜][^（）()]*）|）[?*+？])))
     |(?P<repeat>(?<=[.\])])[＊＋？])
     |(?P<braces>[{{｛](?=\ *[\d,，、])[\d\ ]*[,，、]?[\d\ ]*[}}｝])""",
     re.VERBOSE | re.DOTALL,
 )
+_ESCAPES = re.compile(r"(?P<doubled>\\\\(?=[bBdDsSwW.(|]|u[0-9a-fA-F]{4}|[pP]\{))|\\.", re.DOTALL)
+_WINDOWS_PATH = re.compile(r"[A-Za-z\]]:\\\\|\\{4}")
+_ODD_SPACES = re.compile(
+    "(?P<space>[\xa0\u200b\ufeff]|^ +(?=[\u3400-\u9fff])|(?<=[\u3400-\u9fff])[ \u3000]+$)"
+)
 _ADVICE = {
+    "space": "this space or invisible character must be in the text too. Delete it, or write \\s.",
     "doubled": "a doubled backslash matches a backslash. If this came from a string in code, halve them.",
     "posix": "only PCRE has POSIX classes. Give --dialect pcre, or list the characters, as in [a-zA-Z].",
     "nested": r"only Java has classes within classes, and &&. Give --dialect java, or write \[ and \&.",
@@ -60,7 +65,8 @@ def _findings(text: str, dialect: str, has_names: bool) -> Iterator[tuple[str, i
                 r"the slashes and flags are plain text here. Give --dialect js or pcre, or write \/.",
                 offset,
             )
-    for found in _SUSPECTS.finditer(text):
+    escapes = () if _WINDOWS_PATH.search(text) else _ESCAPES.finditer(text)
+    for found in (*escapes, *_SUSPECTS.finditer(text), *_ODD_SPACES.finditer(text)):
         kind = found.lastgroup
         if kind == "braces":
             yield from _quantifier(found)

@@ -147,6 +147,8 @@ def test_the_command_prints_places_and_fails_on_errors(tmp_path, capsys):
         ("(?<!没有|未)盗走", "--dialect java", {"dialect": "java"}),
         (r"分居\\d+年", "doubled backslash", {"literal": True}),
         (r"\\bfee\\b", "doubled backslash", {"literal": True}),
+        (r"[\\u4e00-\\u9fa5]走", "doubled backslash", {"literal": True}),
+        ("盗走 ", "this space", {"literal": True}),
         ("\bfee\b", "backspace", {"literal": True}),
         ("refund＠＠no refund", "Write @@", {"literal": True}),
         ("盗走｜窃取", "Write |", {"literal": True}),
@@ -179,3 +181,8 @@ def test_a_label_cannot_drive_the_terminal(tmp_path, capsys):
     main(["lint", str(tmp_path / "rules.csv")])
     shown = capsys.readouterr().out
     assert r"a\x1b[2J\nb" in shown and "\x1b" not in shown
+
+
+def test_labels_that_differ_in_case_or_width_alone():
+    [problem] = problems(("Refund", "a"), ("Refund", "b"), ("ｒefund", "c"))
+    assert (problem.line, "are two labels" in problem.message) == (3, True)

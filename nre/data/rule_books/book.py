@@ -181,7 +181,9 @@ def _fault(entry: Entry) -> str | None:
     if not entry.label:
         return "the rule has no label. Start the line with a label and a tab."
     if not entry.pattern.text.replace("@@", "", 1):
-        return f"no rule after the label {entry.label!r}. Put a tab between the two, or # before a comment."
+        is_text = entry.table.delimiter == "\t"
+        remedy = "Put a tab between the two, or # before a comment." if is_text else "Add one, or delete it."
+        return f"no rule after the label {entry.label!r}. {remedy}"
     if re.search(r"@@|\.[*+{]|\\[bdsw]", entry.label):
         return (
             f"the label {entry.label!r} looks like a rule. Put the label first, or head its column `label`."

@@ -36,6 +36,8 @@ def describe(book: RuleBook) -> list[str]:
 
 
 def _kind(entry: Entry) -> str:
+    if not entry.enabled and not entry.pattern.text:
+        return "heading"
     if entry.defined_name or not entry.enabled:
         return "named list" if entry.defined_name else "disabled rule"
     return {"gives": "rule", "bars": "!label rule", "allows": "allow-list row"}[split_label(entry.label)[0]]

@@ -21,7 +21,7 @@ SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 
 _QUOTE_IT = "Put the pattern or the label in single quotes."
 _CONTAINERS = re.compile(
-    "rules|labels|categories|classes|intents|topics|entities|patterns|regex(es)?|规则|标签"
+    "rules|labels|categories|classes|intents|topics|entities|patterns|regex(es)?|keywords|规则|标签|关键词"
 )
 _ABOUT = re.compile(
     r"\$?(schema|version|name|title|description|author|updated|meta(data)?|language)|版本|说明"
@@ -84,7 +84,7 @@ def _yaml(text: str, name: str) -> list[Node]:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise NreError(
-            f"{name}:{mark.line + 1 if mark else 1}: this is not YAML: {cause}. {_QUOTE_IT}"
+            f"{name}:{mark.line + 1 if mark else 1}: not YAML: {cause}. Indent with spaces. {_QUOTE_IT}"
         ) from None
     return [convert(node) for node in documents]
 
@@ -118,9 +118,8 @@ def _json(text: str, name: str) -> list[Node]:
             value, position = decoder.raw_decode(text, start.start())
         except ValueError as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
-            raise NreError(
-                f"{name}:{line}: this is not JSON: {cause}. Double each backslash in a string."
-            ) from None
+            remedy = " Double each backslash in a string." * ("escape" in str(cause))
+            raise NreError(f"{name}:{line}: this is not JSON: {cause}.{remedy}") from None
         nodes.append(convert(value))
     return nodes
 
@@ -148,7 +147,7 @@ class _Reader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.sections: dict[str, list[Record]] = {}
-        self.records = self.sections.setdefault("", [])
+        self.records, self.rule_key = self.sections.setdefault("", []), "pattern"
 
     def fail(self, node: Node, cause: str) -> NoReturn:
         raise NreError(f"{self.name}:{node.line or 1}: {cause}")
@@ -170,10 +169,13 @@ class _Reader:
         has_container = any(map(_CONTAINERS.fullmatch, sections))
         for key, value in node.value:
             if key in sections:
-                self.records = self.sections.setdefault("" if _CONTAINERS.fullmatch(key) else key, [])
+                # Beside `rules`, `patterns` may hold the parts that they are made of.
+                is_main = _CONTAINERS.fullmatch(key) and (key != "patterns" or len(sections) == 1)
+                self.records = self.sections.setdefault("" if is_main else key, [])
+                self.rule_key = key if meaning(key) == "keywords" else "pattern"
                 self.rules(value)
             elif not has_container and key != "version":
-                self.records = self.sections[""]
+                self.records, self.rule_key = self.sections[""], "pattern"
                 self.rules(Node(value.line, ((key, value),)))
             elif not _ABOUT.fullmatch(key):
                 self.fail(value, f"{key!r} beside the rules is not understood. Remove it, or use an option.")
@@ -189,7 +191,9 @@ class _Reader:
             elif type(item.value) is str:
                 if item is node and item.value in ("true", "false"):
                     self.fail(item, f"the setting {label!r} is not understood. Remove it, or use an option.")
-                self.records.append((item.line, [*labelled, ("pattern", _scalar(item, item is not node))]))
+                self.records.append(
+                    (item.line, [*labelled, (self.rule_key, _scalar(item, item is not node))])
+                )
             elif any(meaning(key) in RULES for key, _ in item.value) and (labelled or item is not node):
                 self.record(item, labelled)
             elif label is None:

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from nre.data.rule_books import settings
 from nre.data.rule_books.headers import ALLOWS, RULES, TICKS, VETOES, yes_or_no
-from nre.data.rule_books.keywords import Cell, Kind, has_regex_syntax, is_chinese_list
+from nre.data.rule_books.keywords import Cell, Kind, has_regex_syntax, is_chinese_list, is_word_list
 from nre.data.rule_books.layout import Layout
 from nre.data.rule_books.tables import Table
 from nre.parser.rules import Origin
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!|NULL!|NUM!)")
 _SWITCHES = ("enabled", "disabled", "ignore_case", "match_case", "whole_words", "is_regex")
+_NOTHING = ("-", "/", "—", "无", "N/A", "n/a", "NULL", "NaN", "nan")
 _EDGES = {"equals": (True, True), "exact": (True, True), "starts": (True, False), "ends": (False, True)}
 
 
@@ -94,12 +95,19 @@ class _Rows:
         kinds: dict[str, Kind] = {"rule": "regex", "python": "python", "plain": "plain", "veto": follows}
         kinds["allow"] = "python" if follows == "python" else "regex"
         text = text if text.strip() or role == "rule" else ""
-        if role not in RULES and text.strip() in ("-", "/", "—", "无", "N/A", "n/a", "none", "None", "NULL"):
-            text = ""  # The ways of writing that a cell is empty.
+        if role not in RULES and text.strip() in _NOTHING and self.table.format != "document":
+            text = ""
         kind = kinds.get(role, self.lists)
-        if role == "veto" and kind == "regex" and is_chinese_list(text):
+        if kind == "regex" and self.lists_words(at, text):
             kind = "keywords"
         return Cell(text, kind, 0 if self.table.format == "document" else at + 1)
+
+    def lists_words(self, at: int, text: str) -> bool:
+        """Under a header that does not say which it holds, a cell may list words in place of a regex."""
+        if self.layout.roles[at] == "veto" and is_chinese_list(text):
+            return True
+        is_open = self.layout.header and re.fullmatch(r"(?i)\s*(in|ex)clu\w+\s*", self.layout.header[at])
+        return bool(is_open) and is_word_list(text)
 
     def entry(self, row: int, label: str, cells: list[str]) -> Entry:
         filled = [at for at in self.rules if cells[at].strip()]
@@ -112,7 +120,9 @@ class _Rows:
         follows = entry.pattern.kind
         entry.vetoes = tuple(self.cell(cells, at, follows) for at in self.vetoes)
         entry.allows = tuple(self.cell(cells, at, follows) for at in self.allows)
-        if self.table.struck.get((row, entry.pattern.column)):
+        if self.table.format == "sheet" and self.layout.header and not filled and sum(map(bool, cells)) == 1:
+            entry.enabled = any(x.text for x in (*entry.vetoes, *entry.allows))  # Else it is a heading.
+        elif self.table.struck.get((row, entry.pattern.column)):
             entry.enabled = False
         elif any(
             x.text and (row, x.column) in self.table.struck
@@ -143,7 +153,7 @@ class _Rows:
             entry.id = entry.id or cell.strip()
         elif role == "priority":
             entry.priority = settings.priority(cell, self.layout.header[at])
-            return entry.priority is not None
+            return entry.priority is not None or cell.strip() in _NOTHING
         elif role == "role":
             entry.label = (settings.role_mark(cell) or "") + entry.label
         elif role == "flags":

@@ -180,12 +180,7 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
     if len(filled) == 1 and not needs_label:
         return Layout([*["note"] * first, "keywords"], rows)
     labels, extra = _values(rows, first), [at for at in filled if at > first + 1]
-    if _could_be_header(rows[0][1], labels) and meaning(labels[0]) in (
-        "label",
-        "category",
-        "id",
-        "row_number",
-    ):
+    if _could_be_header(rows, first):
         raise Misread(line, f"this looks like a header, but names no column of rules. Use {_KNOWN}.")
     is_full = bool(extra) and len(_values(rows, extra[0])) == len(rows)
     if is_full and len(set(labels)) == len(rows) and all(re.fullmatch(r"[A-Za-z_-]*\d+", x) for x in labels):
@@ -200,11 +195,25 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
             raise Misread(
                 [*cut, line][0], f"a comma may have cut this rule. Put it in quotes. Or: {_ADD_HEADER}"
             )
+    # In tab-separated text, one column of notes is the usual form.
+    could_be_words = len(extra) > 1 or (is_full and table.delimiter != "\t")
+    if could_be_words and _are_plain_words([value for at in filled[1:] for value in _values(rows, at)]):
+        raise Misread(line, f"the further columns could hold keywords, or notes. {_ADD_HEADER}")
     return Layout([*["note"] * first, "label", "rule", *["note"] * (filled[-1] - first - 1)], rows)
 
 
-def _could_be_header(cells: list[str], labels: list[str]) -> bool:
-    return labels.count(labels[0]) == 1 < len(labels) and all(re.fullmatch(r"[\w ]*", cell) for cell in cells)
+def _could_be_header(rows: list[Line], first: int) -> bool:
+    top = [cell.strip() for cell in rows[0][1][first:]]
+    if len(rows) == 1 or _values(rows, first).count(top[0]) > 1 or re.search(r"[^\w ]", "".join(top)):
+        return False
+    is_labels = re.compile("(?i)labels?|category|标签|类别|分类|罪名").fullmatch
+    return any(map(is_labels, top)) or (len(top) > 2 and meaning(top[0]) in ("id", "row_number"))
+
+
+def _are_plain_words(values: list[str]) -> bool:
+    """As keywords are, and as few notes are: short, and never repeated."""
+    is_plain = all(re.fullmatch("[a-z]+|[\u3400-\u9fff]{1,6}", value) for value in values)
+    return is_plain and len(set(values)) == len(values) > 1
 
 
 def _values(rows: Sequence[Line], column: int) -> list[str]:

@@ -45,7 +45,7 @@ def role_mark(cell: str) -> str | None:
 
 def priority(cell: str, header: str) -> float | None:
     """Lower ranks higher, unless the header says the opposite."""
-    if number := re.fullmatch(r"[Pp]?(-?\d{1,9}(?:\.\d+)?)级?", cell.strip()):
+    if number := re.fullmatch(r"[Pp]?(-?\d{1,9}(?:\.\d+)?(?:E\+?\d\d?)?)级?", cell.strip()):
         is_reversed = re.search(
             "越大|越小越[低后]|大.?优先|(high|larg|bigg)er.*(first|wins)|1.*(lowest|最低)", header.lower()
         )
