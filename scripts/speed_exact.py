@@ -1,6 +1,6 @@
 """Measure exact matching against a loop over precompiled `re` patterns, side by side.
 
-    python scripts/speed_exact.py DATA_FOLDER [--texts 400000]
+    python scripts/speed_exact.py DATA_FOLDER [--texts 400000] [--small]
 
 DATA_FOLDER holds `semeval/rules.tsv`, `semeval/train.jsonl` and `semeval/test.jsonl`. The sentences are
 repeated to make up the number of texts; the matcher keeps no results from one text for another.
@@ -16,12 +16,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 
 from nre.data.rule_files import read_rules
@@ -29,6 +30,8 @@ from nre.data.texts import BATCH_ROWS, read_texts
 from nre.exact.matcher import Matcher
 from nre.parser.rules import Rule, make_rule
 from nre.parser.symbolic import split_rule
+
+SAMPLE_CHARACTERS = 400_000
 
 # The indices of the rules that fire on each text.
 Engine = Callable[[Sequence[str]], list[list[int]]]
@@ -166,12 +169,36 @@ def measure(data: Path, count: int = 400_000) -> list[Comparison]:
     return [Comparison(work, best[work], other, best[other]) for work, other in [*pairs, (many, few)]]
 
 
+def against_the_loop(work: str, rules: Sequence[Rule], texts: Sequence[str]) -> Comparison:
+    loop, engine = re_loop(rules), matcher(rules)
+    if engine(texts) != loop(texts):
+        raise SystemExit(f"{work}: the matcher disagrees with re.")
+    rounds = [(seconds_per_text(engine, texts), seconds_per_text(loop, texts)) for _ in range(3)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    return Comparison(f"{work}, in memory", ours, "the re loop", theirs)
+
+
+def measure_small(data: Path) -> Iterator[Comparison]:
+    """Each benchmark's own rules, and one rule of two long word lists, on the first training texts."""
+    rng = random.Random(0)
+    for folder in sorted(path.parent for path in data.glob("*/rules.tsv")):
+        texts, rules = read_texts(folder / "train.jsonl"), read_rules(folder / "rules.tsv")
+        sample = texts[: bisect(list(accumulate(map(len, texts))), SAMPLE_CHARACTERS)]
+        yield against_the_loop(f"{folder.name}, {len(rules)} rules", rules, sample)
+        if folder.name in ("cail", "semeval"):
+            words = sorted(set(re.findall("[a-z]{4,}|[\u4e00-\u9fa5]{2,3}", " ".join(texts))))
+            source = ".{0,30}".join(f"({'|'.join(rng.sample(words, 5000))})" for _ in range(2))
+            rule = make_rule(1, "x", source)
+            yield against_the_loop(f"{folder.name}, two lists of 5,000 words", [rule], sample[:300])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("--texts", type=int, default=400_000)
+    parser.add_argument("--small", action="store_true", help="time small rule sets and word lists instead")
     args = parser.parse_args()
-    print(*measure(args.data, args.texts), sep="\n")
+    print(*(measure_small(args.data) if args.small else measure(args.data, args.texts)), sep="\n")
 
 
 if __name__ == "__main__":

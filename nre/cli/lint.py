@@ -6,6 +6,7 @@ example:
 The exit status is 1 if a rule cannot be read or can never fire. Warnings leave it at 0.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from nre.cli import options
@@ -22,18 +23,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from nre.data.rule_books.book import read_rule_book
     from nre.data.rule_books.description import describe
-    from nre.data.terminal import printable
     from nre.data.texts import read_texts
+    from nre.parser.errors import for_console
     from nre.review.lint import lint
 
     book = read_rule_book(args.rules, args.encoding, rule_options(args))
     problems = lint(book, read_texts(args.texts, **options.reading(args)) if args.texts else None)
-    for line in describe(book):
-        print(printable(line))
-    for problem in problems:
-        # Only the lines that point into the rule are the message's own; a label's line break is not.
-        message = "\n    ".join(map(printable, problem.message.split("\n    ")))
-        print(f"{printable(problem.origin.within(args.rules))}: {problem.severity}: {message}")
+    findings = (f"{x.origin.within(args.rules)}: {x.severity}: {x.message}" for x in problems)
+    for line in [*describe(book), *findings]:
+        print(for_console(line, sys.stdout.encoding))
     count = sum(entry.enabled for entry in book.entries)
     errors = sum(problem.severity == "error" for problem in problems)
     print(f"Rules: {count:,}. Errors: {errors:,}. Warnings: {len(problems) - errors:,}.")

@@ -44,7 +44,7 @@ def load_rules(args: Namespace, path: StrPath, remembered: RuleOptions | None = 
     """The rules at `path`. How they were read, and what looks misread, go to standard error."""
     from nre.data.rule_books.book import read_rule_book
     from nre.data.rule_books.description import describe
-    from nre.data.terminal import printable
+    from nre.parser.errors import for_console
     from nre.review.misreadings import misreadings
 
     book = read_rule_book(path, getattr(args, "encoding", None), rule_options(args, remembered))
@@ -57,5 +57,5 @@ def load_rules(args: Namespace, path: StrPath, remembered: RuleOptions | None = 
     if len(findings) > _MOST_FINDINGS:
         findings[_MOST_FINDINGS:] = [f"`nre lint` shows all {len(findings):,} such warnings."]
     for line in [*describe(book), *findings]:
-        print(printable(line, keep="\n"), file=sys.stderr)
+        print(for_console(line, sys.stderr.encoding), file=sys.stderr)
     return rules

@@ -33,7 +33,7 @@ def write_rules(path: StrPath, rules: Iterable[Rule]) -> None:
     if suffix in (".csv", ".xlsx"):
         write_rows(path, ({name: row.get(name, "") for name in header} for row in rows))
         return
-    needs_header = any(not re.fullmatch(r"label|rule|note \d+", name) for name in header)
+    needs_header = header != ["label", "rule"]  # Without one, notes could be taken for conditions.
     with atomic_file(path) as file:
         file.write(("\t".join(header) + "\n").encode() * needs_header)
         for rule, row in zip(rules, rows, strict=True):

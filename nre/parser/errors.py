@@ -1,5 +1,7 @@
 """Errors that point into a rule."""
 
+from itertools import pairwise
+
 from nre.errors import NreError
 
 _CONTEXT = 60
@@ -23,6 +25,26 @@ def point_at(source: str, position: int) -> str:
     before = "..." * (position > _CONTEXT) + printable(source[max(position - _CONTEXT, 0) : position])
     after = printable(source[position : position + _CONTEXT]) + "..." * (len(source) > position + _CONTEXT)
     return f"    {before}{after}\n    {' ' * wcswidth(before)}^"
+
+
+def for_console(message: str, encoding: str | None) -> str:
+    """The message with escapes for what a console lacks or would obey, and each caret still under its place.
+
+    A look-alike would not do, where the fault is a full-width comma.
+    """
+    from wcwidth import wcswidth
+
+    def shown(text: str) -> str:
+        return printable(text).encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8")
+
+    # Only the lines that point into a rule are the message's own; a label's line break is not.
+    typed = message.split("\n    ")
+    lines = list(map(shown, typed))
+    for at, (above, line) in enumerate(pairwise(typed), 1):
+        if line.strip() == "^":
+            size = next((x for x in range(len(above)) if wcswidth(above[:x]) >= len(line) - 1), len(above))
+            lines[at] = " " * wcswidth(shown(above[:size])) + "^"
+    return "\n    ".join(lines)
 
 
 def printable(text: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 from nre.exact.matcher import Matcher
 from nre.parser.errors import RuleSyntaxError
 from nre.parser.rules import RuleOptions, make_rule
-from nre.parser.tree import Find, leaves
+from nre.parser.tree import AndOrdered, Find, leaves, walk
 
 ENGINES = Path(__file__).parent / "engines"
 COMMANDS = {"java": ["java", ENGINES / "Find.java"], "js": ["node", ENGINES / "find.js"]}
@@ -160,3 +160,12 @@ def test_what_cannot_be_translated_is_a_located_error(dialect, source, position)
 def test_words_still_become_finds(dialect, source, phrases):
     rule = make_rule(1, "x", source, options=RuleOptions(dialect=dialect))
     assert [leaf.phrase for leaf in leaves(rule.program.positive) if isinstance(leaf, Find)] == phrases
+
+
+@pytest.mark.parametrize("whole_words", [False, True])
+def test_a_gap_stays_one_repeated_class(whole_words):
+    rule = make_rule(
+        1, "x", r"(?i)\bcat.{0,3}dog", options=RuleOptions(dialect="java", whole_words=whole_words)
+    )
+    gaps = [node.gap.pattern for node in walk(rule.program.positive) if isinstance(node, AndOrdered)]
+    assert r"[^\n\r\x85\u2028\u2029]{0,3}" in gaps

@@ -7,6 +7,7 @@ import pytest
 
 from nre.cli import main
 from nre.data.rule_books.book import read_rule_book
+from nre.parser.errors import for_console
 from nre.parser.rules import RuleOptions
 from nre.parser.symbolic import parse_rule
 from nre.review.implication import implies
@@ -186,3 +187,10 @@ def test_a_label_cannot_drive_the_terminal(tmp_path, capsys):
 def test_labels_that_differ_in_case_or_width_alone():
     [problem] = problems(("Refund", "a"), ("Refund", "b"), ("ｒefund", "c"))
     assert (problem.line, "are two labels" in problem.message) == (3, True)
+
+
+def test_a_console_without_chinese_gets_escapes_and_a_caret_in_the_right_place():
+    [problem] = problems("撬.{0，3}门")
+    _, rule, caret = for_console(problem.message, "cp1252").split("\n")
+    assert rule[caret.index("^") :] == r"\uff0c3}\u95e8"
+    assert for_console(problem.message, "gbk") == problem.message

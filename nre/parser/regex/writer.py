@@ -1,12 +1,14 @@
 """Write a syntax tree, or a piece of one, as a regex of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from nre.parser.errors import printable
 from nre.parser.regex.syntax import (
     ASCII,
     FLAGS,
+    Anchor,
     Atom,
     Choice,
     Conditional,
@@ -49,8 +51,11 @@ def write_pattern(node: Syntax, flags: int = 0, spell: Spelling | None = None) -
 
 
 def write_whole(node: Syntax) -> str:
-    """A pattern that starts with its flags."""
-    flags = leading_flags(node)
+    """A pattern that starts with the flags that most of it has, so that little needs flags of its own."""
+    counts = Counter(
+        part.flags for part in descend(node) if isinstance(part, Atom) and not isinstance(part, Anchor)
+    )
+    flags = max(counts, key=counts.__getitem__, default=leading_flags(node))
     return (f"(?{flag_letters(flags)})" if flags else "") + write_pattern(node, flags)
 
 
