@@ -6,7 +6,8 @@ from pathlib import Path
 
 from nre.data.output import atomic_file, write_rows
 from nre.data.rule_books.book import read_rule_book
-from nre.data.rule_books.tables import QUOTED
+from nre.data.rule_books.layout import Misread, find_layout
+from nre.data.rule_books.tables import QUOTED, Table
 from nre.data.source import StrPath
 from nre.errors import NreError
 from nre.parser.render import to_regex
@@ -33,16 +34,32 @@ def write_rules(path: StrPath, rules: Iterable[Rule]) -> None:
     if suffix in (".csv", ".xlsx"):
         write_rows(path, ({name: row.get(name, "") for name in header} for row in rows))
         return
-    needs_header = header != ["label", "rule"]  # Without one, notes could be taken for conditions.
+    if odd := next((rule for rule in rules if re.search(r"^#|[\t\r\n]", rule.label)), None):
+        raise NreError(f"The label on {odd.place} starts with #, or holds a tab or a line break. Rename it.")
+    lines = [_cells(row, header) for row in rows]
+    if not all(re.fullmatch(r"label|rule|note \d+", name) for name in header) or _is_ambiguous(lines):
+        lines.insert(0, header)
     with atomic_file(path) as file:
-        file.write(("\t".join(header) + "\n").encode() * needs_header)
-        for rule, row in zip(rules, rows, strict=True):
-            if re.search(r"[\t\r\n]", rule.label):
-                raise NreError(f"The label on {rule.place} holds a tab or a line break. Write .csv or .xlsx.")
-            cells = [row.get(name, "") for name in header]
-            cells = [" ".join(x.split()) if re.search(r"[\t\r\n]", x) else x for x in cells]
-            cells[1] = f"\\{cells[1]}" if QUOTED.fullmatch(cells[1]) else cells[1]
-            file.write("\t".join(cells).rstrip("\t").encode() + b"\n")
+        file.writelines("\t".join(cells).rstrip("\t").encode() + b"\n" for cells in lines)
+
+
+def _cells(row: dict[str, str], header: list[str]) -> list[str]:
+    label, source, *others = (row.get(name, "") for name in header)
+    return [
+        label,
+        f"\\{source}" if QUOTED.fullmatch(source) else source,
+        *(" ".join(x.split()) for x in others),
+    ]
+
+
+def _is_ambiguous(lines: list[list[str]]) -> bool:
+    """Whether notes could be taken for conditions, or a rule for a header."""
+    try:
+        return bool(
+            find_layout(Table(list(enumerate(lines, 1)), "text", delimiter="\t"), needs_label=True).header
+        )
+    except Misread:
+        return True
 
 
 def _row(rule: Rule, rule_header: str) -> dict[str, str]:

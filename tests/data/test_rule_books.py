@@ -48,6 +48,7 @@ BOOKS = {
         {"赌博词库.txt": "下注\n", "negative.txt": "bad\n"},
         {"下注bad": "negative 赌博词库"},
     ),
+    "levels as notes": ("r.csv", "label,rule,level\na,x,1\nb,y,0\nc,z,2\n", {"xy": "a b"}),
     "dash for nothing": ("r.csv", "label,rule,exclude\na,x,-\n", {"x-ray": "a"}),
     "pattern first": ("r.csv", "Pattern,Merchant,Category\nUBER,Uber Inc,Taxi\n", {"UBER 1": "Taxi"}),
     "any other label": ("r.csv", "部门,关键词\n售后,退款\n", {"要退款": "售后", "关键词": ""}),
