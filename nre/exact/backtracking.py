@@ -33,6 +33,7 @@ from nre.parser.regex.writer import escape, leading_flags, write_pattern
 
 TIME_LIMIT = 2.0
 _SHORT_RUN = 40
+_MOST_COUNTED = 200
 _EXTRA_TIME_PER_CHARACTER = 1e-5
 
 
@@ -61,7 +62,7 @@ class Backtracker:
 
     def is_safe(self, text: str) -> bool:
         """A longer text cannot make `re` slow either, if it has few of the pattern's words, or short runs."""
-        if self.safe_length < 0:
+        if self.safe_length < 0 or len(self._suspects[0]) > _MOST_COUNTED:
             return False
         words, runs, normal = self._suspects
         counts = map(normal(text).count, words.values())
