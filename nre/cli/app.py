@@ -7,6 +7,7 @@ import gc
 import logging
 import os
 import pkgutil
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -106,7 +107,11 @@ def _unwind_on_signals() -> None:
 
 
 def _complain(message: str) -> None:
-    print("nre:", printable(message, keep="\n\t"), file=sys.stderr)
+    from nre.parser.errors import for_console
+
+    # An indented line quotes a rule or points into it, and belongs with the line above.
+    problems = re.split(r"\n(?!    )", message)
+    print("nre:", "\n".join(for_console(x, sys.stderr.encoding) for x in problems), file=sys.stderr)
 
 
 def _is_closed_pipe(error: OSError) -> bool:

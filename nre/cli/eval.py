@@ -10,6 +10,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import compress
+from pathlib import Path
 
 from nre.cli import options
 from nre.cli.loading import load_model
@@ -40,7 +41,7 @@ def run(args: Namespace) -> int:
     check_input(args.labelled)
     predictors: list[Predict] = []
     identity = {}
-    if is_model_folder(args.subject):
+    if is_model_folder(args.subject) or any(Path(args.subject).glob("*.safetensors")):
         model = load_model(args, args.subject)
         if args.single_label and not model.single_label:
             raise NreError("This model gives several labels. --single-label is chosen at `nre fit`.")

@@ -16,12 +16,16 @@ def load_model(args: Namespace, path: str) -> Model:
     """The model under `--rules`, which are read with the options that it remembers."""
     from dataclasses import replace
 
+    from nre.data.workbooks import sheet_names
     from nre.model.model import Model
 
     model = Model.load(path, device=args.device)
     remembered = model.rules[0].options
     if args.rules:
-        return model.with_rules(load_rules(args, args.rules, remembered))
+        # A --sheet that is meant for the texts leaves the remembered choice of rule sheets as it is.
+        named = [name for name in getattr(args, "sheet", ()) if name in sheet_names([args.rules])]
+        for_rules = Namespace(**vars(args) | {"sheet": named})
+        return model.with_rules(load_rules(for_rules, args.rules, remembered))
     if replace(rule_options(args, remembered), sheet=remembered.sheet) != remembered:
         raise NreError("A model's own rules are read already. To read them another way, add --rules FILE.")
     return model

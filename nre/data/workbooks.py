@@ -113,17 +113,23 @@ def read_sheets(source: Source) -> list[Sheet]:
     ]
 
 
-def check_sheet_names(names: Sequence[str], paths: Sequence[StrPath]) -> None:
-    """Refuse a name that no workbook among these files and folders has. A pipe cannot be looked into."""
-    if any(str(path) == STANDARD_STREAM or Path(path).is_fifo() for path in paths):
-        return
+def sheet_names(paths: Sequence[StrPath]) -> list[str]:
+    """Of all the workbooks among these files and folders."""
     files = [Path(path) for path in paths if os.path.isfile(path)]
     for folder in filter(os.path.isdir, paths):
         files += [x for x in Path(folder).rglob("[!.~_]*") if suffix_of(x) in WORKBOOK_SUFFIXES]
-    present: dict[str, None] = {}
+    names = []
     for file in files:
         with open_source(file) as source:
-            present |= dict.fromkeys(x.name for x in read_sheets(source)) if is_workbook(source) else {}
+            names += [sheet.name for sheet in read_sheets(source)] if is_workbook(source) else []
+    return list(dict.fromkeys(names))
+
+
+def check_sheet_names(names: Sequence[str], paths: Sequence[StrPath]) -> None:
+    """Refuse a name that no workbook has. A pipe cannot be looked into, and may have any."""
+    if any(str(path) == STANDARD_STREAM or Path(path).is_fifo() for path in paths):
+        return
+    present = sheet_names(paths)
     for name in names:
         if name not in present:
             others = f"There are {', '.join(map(repr, present))}." if present else "No input is a workbook."

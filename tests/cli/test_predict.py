@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import nre
@@ -41,3 +42,17 @@ def test_new_rules_are_read_with_the_options_that_the_model_remembers(predict, t
     assert predict("model", "t.txt", "--rules", "new.tsv", "--no-ignore-case")[0]["labels"] == []
     assert main(["predict", "model", "t.txt", "--whole-words"]) == 2
     assert "add --rules" in capsys.readouterr().err
+
+
+def test_a_sheet_of_the_texts_leaves_the_remembered_rule_sheets_alone(predict, tiny_encoder):
+    book = openpyxl.Workbook()
+    for name, rule in [("Live", "prize"), ("Trial", "refund")]:
+        sheet = book.create_sheet(name)
+        sheet.append(["label", "rule"])
+        sheet.append(["spam", rule])
+    book.save("rules.xlsx")
+    nre.fit("rules.xlsx", ["a prize"], sheet="Live", encoder=tiny_encoder).save("model")
+    texts = Path(__file__).parents[1] / "data" / "files" / "two-sheets.xlsx"
+    command = ["model", texts, "--rules", "rules.xlsx", "--sheet", "Feb"]
+    assert predict(*command)[0]["labels"] == []
+    assert predict(*command, "--sheet", "Trial")[0]["labels"] == ["spam"]
