@@ -19,7 +19,6 @@ from nre.model.drift import Drift, DriftWatch, Profile
 from nre.records import Prediction
 
 SIZES = (20, 50, 200)
-DRAWS = 200
 FOREIGN_TEXTS = 300
 
 
@@ -30,11 +29,11 @@ def drift_of(profile: Profile | None, pairs: Sequence[tuple[str, Prediction]]) -
     return watch.drift()
 
 
-def alarms(profile: Profile | None, predict: Predict, texts: list[str]) -> str:
+def alarms(profile: Profile | None, predict: Predict, texts: list[str], draws: int) -> str:
     """The share of random batches of each size that raise the alarm, then the measures of all the texts."""
     pairs, rng = list(zip(texts, predict(texts), strict=True)), random.Random(0)
     shares = [
-        sum(drift_of(profile, rng.sample(pairs, size)).drifted for _ in range(DRAWS)) / DRAWS
+        sum(drift_of(profile, rng.sample(pairs, size)).drifted for _ in range(draws)) / draws
         for size in SIZES
     ]
     whole = drift_of(profile, pairs)
@@ -47,6 +46,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--models", nargs="+", default=[], metavar="DATASET=FOLDER")
     parser.add_argument("--others", nargs="*", metavar="DATASET", help="the other sources (default: all)")
+    parser.add_argument("--draws", type=int, default=200, help="random batches of each size")
     args = parser.parse_args()
     tests = {file.parent.name: read_texts(file) for file in sorted(args.data.glob("*/test.jsonl"))}
     print(f"{'fit':9} {'texts':9} {' '.join(f'{size:4}' for size in SIZES)} all")
@@ -60,7 +60,7 @@ def main() -> None:
             profile = Profile.of(read_texts(args.data / name / "train.jsonl"), predict)
         for source in dict.fromkeys([name, *(tests if args.others is None else args.others)]):
             texts = tests[source] if source == name else random.Random(0).sample(tests[source], FOREIGN_TEXTS)
-            print(f"{name:9} {source:9} {alarms(profile, predict, texts)}", flush=True)
+            print(f"{name:9} {source:9} {alarms(profile, predict, texts, args.draws)}", flush=True)
 
 
 if __name__ == "__main__":
