@@ -30,7 +30,7 @@ _LONGEST_LITERAL = 40
 _TUNING_TEXTS = 256
 _TUNING_CHARACTERS = 20_000
 # Where a clause is met this often, in bytes, listing its hits takes longer than running the pattern.
-_DENSE = 100
+_DENSE, _DENSE_LIST = 25, 100
 _TUNING_BYTES = 200_000
 _MAX_DFA_BYTES = 150_000
 
@@ -146,9 +146,8 @@ class Prefilter:
         seconds, always = [""] * len(self._required), []
         for index, clauses in enumerate(self._required):
             rarest, *others = sorted(clauses, key=lambda clause: sum(costs[word] for word in clause)) or [[]]
-            if not rarest or (
-                len(rarest) >= LONG_LIST and _DENSE * sum(seen[x] for x in rarest) > len(sample)
-            ):
+            hits = sum(seen[word] for word in rarest)
+            if not rarest or hits * (_DENSE_LIST if len(rarest) >= LONG_LIST else _DENSE) > len(sample):
                 always.append(index)
                 continue
             seconds[index] = next((clause[0] for clause in others if len(clause) == 1), "")
