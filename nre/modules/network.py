@@ -14,10 +14,12 @@ from torch.nn.functional import embedding_bag, logsigmoid, normalize
 from nre.encoder.tokens import Tokens
 from nre.modules.paths import MARKS, Match, Question
 from nre.parser.tree import Find, Node
+from nre.text.markers import FIRST_TAG
 
 RANK, HIDDEN = 64, 64
-# The stretches of tokens that a module reads: before, left, between, right, after, and the sentence.
-STRETCHES = 6
+# The stretches of tokens that a module reads: before, left, between, right, after, the sentence, and
+# what its first two markers enclose.
+STRETCHES = 8
 BESIDE, LONGEST_STRETCH, SENTENCE = 3, 24, 40
 
 
@@ -111,6 +113,13 @@ class Asker:
         ]
         firsts.append(np.maximum(left - SENTENCE, end - 2 * SENTENCE))
         lasts.append(end + SENTENCE)
+        for role in (FIRST_TAG, FIRST_TAG + 1):
+            marked = np.append(np.flatnonzero(roles == role), len(roles))
+            first, beyond = marked.searchsorted(bounds[np.stack([rows, rows + 1])])
+            firsts.append(marked[first])
+            lasts.append(
+                np.minimum(marked[beyond - 1] + 1, marked[first] + LONGEST_STRETCH) * (beyond > first)
+            )
         first, last = (np.stack(x).clip(bounds[rows], bounds[rows + 1]).T.ravel() for x in (firsts, lasts))
         sizes = (last - first).clip(0)
         offsets = np.append(0, sizes.cumsum())

@@ -88,3 +88,8 @@ class SoftMatches:
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> SoftMatches:
         return cls(np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.zeros(shape, bool), {})
+
+    def select(self, rows: np.ndarray) -> SoftMatches:
+        places = {row: place for place, row in enumerate(rows.tolist())}
+        outcomes = {(places[row], column): x for (row, column), x in self.outcomes.items() if row in places}
+        return SoftMatches(self.truth[rows], self.contrary[rows], self.accepted[rows], outcomes)

@@ -15,19 +15,22 @@ LookUp = Callable[[Sequence[str]], np.ndarray]
 
 # Each feature of a phrase against a window, and its weight in the log-odds.
 FEATURES = {
-    "always": -6.0,
+    "always": -4.7,
     "weakest_word": 8.0,  # of the phrase's words, the similarity of the worst matched one
     "mean_word": 2.0,
     "window_used": 2.0,  # the mean similarity of the window's words to the phrase
     "length_difference": -0.5,
     "brevity": -1.0,  # one word finds a chance match more easily than three
-    "stray_word": 3.0,  # of the window's words, the similarity of the worst matched one
+    "stray_word": 2.0,  # of the window's words, the similarity of the worst matched one
 }
 # Words in common must not make up for the one that differs, so they count as related and no more.
 RELATED = 0.7
 # A word's similarities are lowered until few unrelated words reach this.
 CHANCE, CHANCE_QUANTILE = 0.25, 0.98
 BACKGROUND_WORDS = 300
+# Words that the encoder's layers have read lie closer together than embeddings do.
+CHINESE_SCALE = 0.85
+LEAST_AMONG_OTHERS = 0.2
 SHORTEST_TYPO = 5
 WIDEST_WINDOW = 5
 
@@ -64,6 +67,7 @@ class Similarity:
             self.shifts[is_chinese == script] = (np.quantile(chance, CHANCE_QUANTILE, axis=1) - CHANCE).clip(
                 0
             )
+        self.scales = np.where(is_chinese & levels, CHINESE_SCALE, 1).astype(np.float32)
         self.poles: dict[int, list[int]] = defaultdict(list)
         self.typos: dict[str, list[int]] = defaultdict(list)
         for word, column in self.columns.items():
@@ -74,7 +78,7 @@ class Similarity:
 
     def compare(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Two arrays [words, the phrases' words]: the similarity, and -1 for opposites, 1 for synonyms."""
-        similar = np.minimum(self.look_up(words) @ self.vectors.T - self.shifts, RELATED)
+        similar = np.minimum((self.look_up(words) @ self.vectors.T - self.shifts) * self.scales, RELATED)
         sides = np.zeros(similar.shape, dtype=np.int8)
         for row, word in enumerate(words):
             for side, flip in ((-1, 1), (1, 0)):
@@ -129,10 +133,11 @@ class Similarity:
         A window's words are `joined`, each to the one before it. `wanted` is [rows, phrases].
         """
         compared = self.compare(vocabulary)
-        # The similarity at which one word for one word would reach the floor. Every word of the phrase must
-        # have such a partner in the text, and a window begins and ends with one.
+        # The similarity at which one word for one word would reach the floor; among others, it may be less.
+        # Each word of the phrase needs such a partner in the text, and a window begins and ends with one.
         always, weakest, mean, used, _, brevity, stray = self.weights
         least = (floors - always - brevity) / (weakest + mean + used + stray)
+        least = np.where(self.sizes > 1, least.clip(max=LEAST_AMONG_OTHERS), least)
         heads = np.flatnonzero(np.diff(rows, prepend=-1))
         in_text = np.maximum.reduceat(compared[0][words], heads)[:, self.phrases].min(2) >= least
         wanted = wanted.copy()

@@ -15,22 +15,23 @@ from nre.encoder.transformer import Encoder
 from nre.encoder.word_vectors import WordVectors
 from nre.exact.matcher import Firings
 from nre.exact.symbolic import run_node
+from nre.exact.tree_pattern import tree_pattern
 from nre.modules.book import Book, Entry
-from nre.modules.network import Asker, Bags, Modules, Paths, Questions, symbol_vector
+from nre.modules.network import Asker, Bags, Modules, Paths, Questions, bounded, symbol_vector
 from nre.modules.outcomes import Outcome as Outcome
 from nre.modules.outcomes import Path, is_doubted
 from nre.modules.outcomes import SoftMatches as SoftMatches
 from nre.modules.paths import CERTAIN, Match, Search, best_first
 from nre.modules.settings import Settings
-from nre.modules.tags import Finder, Tags
+from nre.modules.tags import Finder, Tags, required_groups
 from nre.parser.rules import Rule
-from nre.parser.tree import AndOrdered, Find, Leaf, Node, leaves
+from nre.parser.tree import Find, Node
 from nre.text.words import HAN, words_of
 
 Read = tuple[Tokens, Tensor]
 Trunk = Sequence[Read | None]
 # The truth that a soft match needs where nothing else stands behind it, as under a label that is new.
-SURE = 0.6
+SURE = 0.65
 BATCH = 256
 
 
@@ -66,6 +67,17 @@ class SoftMatcher:
     def bind(self, rules: Sequence[Rule], neural: str) -> Executor:
         return Executor(self, rules, neural)
 
+    @torch.no_grad()
+    def scores(self) -> list[float]:
+        """Find's log-odds for each of the book's stand-ins, before it reads their context."""
+        proven, stand_ins, settings = set(self.book.proven), self.book.stand_ins, self.settings
+        lifts = torch.tensor(
+            [settings.lift if x.phrase in proven else settings.unproven_lift for x in stand_ins]
+        )
+        return (
+            torch.tensor([x.prior for x in stand_ins]) + bounded(self.modules.entries[1:], lifts)
+        ).tolist()
+
     def look_up(self, words: Sequence[str]) -> np.ndarray:
         return self.words.look_up(self.encoder, words)
 
@@ -88,7 +100,7 @@ class SoftMatcher:
         return [own for own, _ in pairs], [states for _, states in pairs]
 
     def answer(self, asked: Questions, tokens: Sequence[Tokens], trunk: Sequence[Tensor]) -> Tensor:
-        """The modules' log-odds, before denials."""
+        """The modules' log-odds [questions, 2]: with denials, and as they would be without them."""
         encoder, places = self.encoder, asked.tokens.to(self.encoder.device)
         if self.settings.states == "embeddings":
             ids = np.concatenate([part for own in tokens for part in ([0], own.ids, [0])])
@@ -100,8 +112,8 @@ class SoftMatcher:
             states = torch.cat(
                 encoder.read_top(tokens, trunk) if self.settings.states == "top" else list(trunk)
             )[places]
-        logits: Tensor = self.modules(asked, states.float().cpu(), self._leaf_vectors(asked.leaves))
-        return logits
+        logits = self.modules(asked, states.float().cpu(), self._leaf_vectors(asked.leaves))
+        return torch.stack([logits + asked.denials, logits], 1)
 
     def _leaf_vectors(self, wanted: Sequence[Node]) -> Tensor:
         """Chinese is read whole, so that no dictionary has to be loaded."""
@@ -131,14 +143,15 @@ class Episodes:
     trunk: list[Tensor]
 
     def logits(self, soft: SoftMatcher) -> Tensor:
-        """[questions, 2]: with denials, and as it would be without them."""
-        logits = soft.answer(self.asked, self.tokens, self.trunk)
-        return torch.stack([logits + self.asked.denials, logits], 1)
+        return soft.answer(self.asked, self.tokens, self.trunk)
 
     @torch.no_grad()
     def judge(self, soft: SoftMatcher, found: SoftMatches) -> None:
-        logits = self.logits(soft)
-        truths, fires = self.table.soft_truths(logits).tolist(), self.table.hold(logits >= 0)[:, 0].tolist()
+        logits, is_like = self.logits(soft), ~self.asked.is_find | (self.asked.priors > soft.settings.cited)
+        truths, fires = (
+            self.table.soft_truths(logits).tolist(),
+            self.table.hold((logits[:, :1] >= 0) & is_like[:, None])[:, 0].tolist(),
+        )
         for path, (truth, undenied), fired in zip(self.paths, truths, fires, strict=True):
             at = path.row, path.column
             if soft.book.entries and path.is_accepted:
@@ -164,11 +177,11 @@ class Executor:
         for column, phrases in zip(self.columns, finder.of_rules, strict=True):
             self.uses[column, [phrase.number for phrase in phrases.values()]] = 1
             self.has_entries[column] |= any((CERTAIN, 0) in p.spellings.values() for p in phrases.values())
-        # A match needs one leaf of each group. Number -1 stands for the leaves that are no Finds.
+        # Number -1 stands for the leaves that are no Finds.
         groups = [
             [
                 [phrases[leaf].number if leaf in phrases else -1 for leaf in group]
-                for group in _groups(rule.program.positive)
+                for group in required_groups(rule.program.positive)
             ]
             for rule, phrases in zip(rules, finder.of_rules, strict=True)
         ]
@@ -250,7 +263,10 @@ class Executor:
         settings, found = self.soft.settings, []
         for rule in rules[: settings.rules_tried]:
             positive = self.rules[rule].program.positive
-            matches = best_first(self.search(rule, tags).run(positive))[:2]
+            places: dict[tuple[int, int], Match] = {}
+            for match in best_first(self.search(rule, tags).run(positive)):
+                places.setdefault((match.start, match.end), match)
+            matches = list(places.values())[:2]
             if not matches and rule in firings.fired:
                 matches = [_exactly(positive, tags.text)]
             found += [(match, rule) for match in matches]
@@ -266,18 +282,16 @@ class Executor:
         return paths
 
     def _vetoes(self, rule: int, tags: Tags) -> list[Match] | None:
-        """The soft matches of a rule's negative part, best first; None if it matches exactly."""
+        """The soft matches of a rule's negative part, best first; None where it is the owner's word."""
         if (negative := self.rules[rule].program.negative) is None:
             return []
-        matches = best_first(self.search(rule, tags, "N").run(negative))
-        if any(not any(map(is_doubted, match.parts())) for match in matches):
+        pattern, text = tree_pattern(negative), tags.text
+        if (
+            pattern.plain.search(text) if len(text) <= pattern.safe_length else run_node(negative, text)
+        ) is not None:
             return None
-        # The search is a beam, and in a long text it may miss what the symbolic modules cannot.
-        return None if len(tags.text) > 200 and run_node(negative, tags.text) is not None else matches
-
-
-def _groups(node: Node) -> list[list[Leaf]]:
-    return _groups(node.left) + _groups(node.right) if isinstance(node, AndOrdered) else [leaves(node)]
+        matches = best_first(self.search(rule, tags, "N").run(negative))
+        return matches if all(any(map(is_doubted, match.parts())) for match in matches) else None
 
 
 def _exactly(node: Node, text: str) -> Match:

@@ -18,13 +18,14 @@ from nre.modules.paths import CERTAIN, Match, Question, log_sigmoid
 from nre.modules.settings import Settings
 from nre.modules.similarity import WIDEST_WINDOW, LookUp, Similarity
 from nre.parser.rules import Rule
-from nre.parser.tree import Find, Leaf, leaves
+from nre.parser.tree import AndOrdered, Find, Leaf, Node, leaves
 from nre.text.negation import negated
 from nre.text.spelling import fold
 from nre.text.words import HAN, word_spans, words_of
 
 RESPELLED = 4.0
 WINDOWS_KEPT = 3
+SHORT_TEXT_WORDS = 10
 _JOINT = re.compile(r"[ \t\xa0-]*")
 _CLAUSE_BREAK = re.compile(r"[,;:!?，。；：！？、\n]|\.\s")
 _LETTER = re.compile(r"[^\W_]|[<>]")
@@ -38,18 +39,30 @@ Window = tuple[float, bool, int, int, int]
 class Phrase:
     """A Find's words. `negated` says whether a match must be; None if the rule's other parts see to that.
 
-    `spellings` has the prior and the book's entry for each key that stands for the phrase.
+    A lone phrase is all the words that its rule needs. `spellings` has the prior and the book's entry for
+    each key that stands for the phrase.
     """
 
     number: int
     text: str
+    key: str
     is_soft: bool
+    is_lone: bool
     negated: bool | None
     vetoing: bool
     floor: float
     lift: float
     spellings: dict[str, tuple[float, int]]
     struck: frozenset[str]
+
+
+def required_groups(node: Node) -> list[list[Leaf]]:
+    """A match needs one leaf of each group."""
+    return (
+        required_groups(node.left) + required_groups(node.right)
+        if isinstance(node, AndOrdered)
+        else [leaves(node)]
+    )
 
 
 class Finder:
@@ -68,7 +81,8 @@ class Finder:
         self._proven = set(book.proven)
         self._found: dict[str, dict[str, tuple[float, int]]] = defaultdict(dict)
         for entry, stand_in in enumerate(book.stand_ins, 1):
-            self._found[stand_in.phrase][key_of(stand_in.words)] = stand_in.prior, entry
+            if not _is_short(key := key_of(stand_in.words)):
+                self._found[stand_in.phrase][key] = stand_in.prior, entry
         self._decided = defaultdict(list)
         for decision in book.entries:
             self._decided[key_of(fold(decision.phrase))].append(decision)
@@ -83,34 +97,51 @@ class Finder:
         self._keys = [key for key in {*self._users, *(x for p in self.phrases for x in p.struck)} if key]
         self._automaton = AhoCorasick(self._keys)
         closed = set(book.closed)
-        words = {p: words_of(p.text) for p in self.phrases if p.is_soft and key_of(p.text) not in closed}
+        words = {p: words_of(p.text) for p in self.phrases if p.is_soft and p.key not in closed}
         self._open = {p: own for p, own in words.items() if 0 < len(own) <= WIDEST_WINDOW + 1}
 
     def _phrases_of(self, rule: Rule, neural: str) -> dict[Leaf, Phrase]:
         phrases: dict[Leaf, Phrase] = {}
         for part, letter in ((rule.program.positive, "P"), (rule.program.negative, "N")):
-            finds = [leaf for leaf in leaves(part) if isinstance(leaf, Find)] if part else []
+            groups = required_groups(part) if part else []
+            finds = [leaf for group in groups for leaf in group if isinstance(leaf, Find)]
             negating = {leaf for leaf in finds if leaf.can_go_soft and negated(leaf.phrase)}
+            is_lone = sum(any(isinstance(x, Find) and x.can_go_soft for x in group) for group in groups) < 2
             for leaf in finds:
                 must = True if leaf in negating else None if negating else False
-                phrases[leaf] = self._phrase(leaf, rule.label, must, letter in neural and leaf.can_go_soft)
+                phrases[leaf] = self._phrase(
+                    leaf, rule.label, must, letter in neural and leaf.can_go_soft, is_lone
+                )
         return phrases
 
-    def _phrase(self, leaf: Find, label: str, must: bool | None, is_soft: bool) -> Phrase:
+    def _phrase(self, leaf: Find, label: str, must: bool | None, is_soft: bool, is_lone: bool) -> Phrase:
         text, key, settings = leaf.phrase.strip(), key_of(leaf.phrase), self.settings
         decided = {key_of(fold(x.stand_in)): x.keep for x in self._decided[key] if x.label in (None, label)}
-        identity = text, must, leaf.negative, is_soft, *decided.items()
+        identity = text, must, leaf.negative, is_soft, is_lone, *decided.items()
         if identity not in self._shared:
             struck = frozenset(x for x, keep in decided.items() if not keep)
-            spellings = (self._found[key] if is_soft else {}) | {key: (RESPELLED, 0)}
-            spellings |= {x: (CERTAIN, 0) for x, keep in decided.items() if keep}
+            is_proven = key in self._proven
             floor, lift = (
                 (settings.floor, settings.lift)
-                if key in self._proven
+                if is_proven
                 else (settings.unproven_floor, settings.unproven_lift)
             )
+            spellings = {
+                x: own for x, own in self._found[key].items() if is_soft and (is_proven or own[0] > floor)
+            }
+            spellings |= {key: (RESPELLED, 0)} | {x: (CERTAIN, 0) for x, keep in decided.items() if keep}
             self._shared[identity] = Phrase(
-                len(self._shared), text, is_soft, must, leaf.negative, floor, lift, spellings, struck
+                len(self._shared),
+                text,
+                key,
+                is_soft,
+                is_lone,
+                must,
+                leaf.negative,
+                floor,
+                lift,
+                spellings,
+                struck,
             )
         return self._shared[identity]
 
@@ -132,13 +163,15 @@ class Finder:
         for row, phrase, window in self._like_windows(texts, wanted) if self._open else ():
             tags[row].windows[phrase].append(window)
             found.append((row, phrase, log_sigmoid(window[0])))
+        for row, phrase, _ in found:
+            tags[row].present.add(phrase)
         rows, phrases, scores = np.array(found).reshape(-1, 3).T
         np.maximum.at(best, (rows.astype(int), phrases.astype(int)), scores.astype(np.float32))
         return tags, best
 
     @cached_property
-    def _similarity(self) -> tuple[Similarity, np.ndarray, np.ndarray]:
-        """Of the open phrases, with their numbers and floors."""
+    def _similarity(self) -> tuple[Similarity, list[np.ndarray]]:
+        """Of the open phrases, with their numbers, their floors and whether they are lone."""
         similarity = Similarity(
             list(self._open.values()),
             self.encoder,
@@ -146,11 +179,13 @@ class Finder:
             self.settings.find,
             levels=self.settings.levels,
         )
-        return similarity, np.array([p.number for p in self._open]), np.array([p.floor for p in self._open])
+        return similarity, list(
+            map(np.array, zip(*((p.number, p.floor, p.is_lone) for p in self._open), strict=True))
+        )
 
     def _like_windows(self, texts: Sequence[str], wanted: np.ndarray) -> Iterator[tuple[int, int, Window]]:
         """Row, phrase and window. A window holds no number, marker or punctuation."""
-        similarity, numbers, floors = self._similarity
+        similarity, (numbers, floors, lone) = self._similarity
         vocabulary: dict[str, int] = {}
         words = []
         for row in np.flatnonzero(wanted[:, numbers].any(1)).tolist():
@@ -167,9 +202,12 @@ class Finder:
             rows, starts, ends, ids, joined = np.array(words).T
             found = similarity.windows(list(vocabulary), ids, joined > 0, rows, wanted[:, numbers], floors)
             phrases, firsts, lasts, priors, opposed = found
+            # The longer a text, the likelier it is to hold a like window by chance, above all a lone one.
+            chances = np.log(np.bincount(rows)[rows[firsts]] / SHORT_TEXT_WORDS).clip(0)
+            priors = priors - chances * np.where(lone[phrases], 1, 0.5) * self.settings.levels
             columns = rows[firsts], numbers[phrases], priors, opposed, starts[firsts], ends[lasts]
             for row, phrase, prior, is_opposed, start, end in zip(
-                *(x.tolist() for x in columns), strict=True
+                *(x[priors > floors[phrases]].tolist() for x in columns), strict=True
             ):
                 yield row, phrase, (prior, is_opposed, 0, start, end)
 
@@ -181,9 +219,12 @@ class Tags:
         self.text, self.settings = text, settings
         self.keys: dict[str, list[Place]] = defaultdict(list)
         self.windows: dict[int, list[Window]] = defaultdict(list)
+        self.present: set[int] = set()
         self._matches: dict[tuple[Leaf, Phrase | None], list[Match]] = {}
 
     def of(self, leaf: Leaf, phrase: Phrase | None) -> list[Match]:
+        if phrase and phrase.number not in self.present:
+            return []
         if (matches := self._matches.get((leaf, phrase))) is None:
             exact = leaf_spans(leaf, self.text)
             if phrase and isinstance(leaf, Find) and (phrase.is_soft or len(phrase.spellings) > 1):
@@ -200,15 +241,13 @@ class Tags:
             (prior, False, entry, *place)
             for key in phrase.spellings.keys() & self.keys.keys()
             for prior, entry in [phrase.spellings[key]]
-            if prior > phrase.floor
+            if prior == CERTAIN or not _is_short(key)
             for place in self._places(key, phrase)
         ] + self.windows.get(phrase.number, [])
         if not windows:
             return windows
-        taken, struck, kept = bytearray(len(self.text)), bytearray(len(self.text)), []
-        for marks, places in ((taken, exact), *((struck, self._places(x, phrase)) for x in phrase.struck)):
-            for start, end in places:
-                marks[start:end] = b"\1" * (end - start)
+        struck = _covered(self.text, [place for key in phrase.struck for place in self._places(key, phrase)])
+        taken, kept = _covered(self.text, exact), []
         for window in sorted(windows, reverse=True):
             prior, _, _, start, end = window
             if 1 not in taken[start:end] and (prior == CERTAIN or 1 not in struck[start:end]):
@@ -221,7 +260,7 @@ class Tags:
         text = self.text
         for first, last in self.keys.get(key, ()):
             start, end = self._letters[first], self._letters[last - 1] + 1
-            is_whole = not any(_is_inside_word(text, edge) for edge in (start, end))
+            is_whole = not _is_inside_word(text, start) and not _is_inside_word(text, end)
             if is_whole and (not _CLAUSE_BREAK.search(text, start, end) or _CLAUSE_BREAK.search(phrase.text)):
                 yield start, end
 
@@ -249,15 +288,27 @@ class Tags:
         return Match(start, end, log_sigmoid(prior), leaf, (), Question(prior, lift, 0.0, entry))
 
     def _is_negated(self, start: int, end: int) -> bool:
-        return any(first < end and start < last for first, last in self._negated)
+        return 1 in self._negated[start:end]
 
     @cached_property
-    def _negated(self) -> list[Place]:
-        return negated(self.text)
+    def _negated(self) -> bytearray:
+        return _covered(self.text, negated(self.text))
 
     @cached_property
     def _letters(self) -> list[int]:
         return [found.start() for found in _LETTER.finditer(self.text)]
+
+
+def _covered(text: str, places: list[Place]) -> bytearray:
+    marks = bytearray(len(text))
+    for start, end in places:
+        marks[start:end] = b"\1" * (end - start)
+    return marks
+
+
+def _is_short(key: str) -> bool:
+    """A few letters stand within many words, and as a word of their own they are found as a window."""
+    return len(key) < 4 and key.isascii()
 
 
 def _is_inside_word(text: str, at: int) -> bool:

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from nre.parser.tree import Find, leaves
 from nre.text.words import HAN, words_of
 from nre.training.modules.mining import mine, note_windows
 from nre.training.modules.samples import pretrain
-from nre.training.modules.tuning import Batch, likelihood_loss, reinforce_loss, reward, train
+from nre.training.modules.tuning import Batch, Schedule, likelihood_loss, reinforce_loss, reward, train
 from nre.training.stages import Work, part
 
 
@@ -28,31 +28,36 @@ class Budget:
     settings: Settings
     texts: int  # fine-tuned on, the labelled ones first
     characters: int  # the most that they may hold
-    warm_up_epochs: int
-    reinforce_epochs: int
-    rates: tuple[float, float, float]  # of the layers, the book's entries and the encoder's top
+    warm_up: Schedule
+    reinforce: Schedule
 
 
 @dataclass(frozen=True)
 class ModulesConfig:
-    beside_student: Budget = Budget(Settings(), 1200, 500_000, 3, 1, (0.001, 0.05, 0.0))
-    alone: Budget = Budget(
-        Settings(floor=-5.3, path_floor=-9.5, lift=20.0, rules_tried=12, paths_kept=3),
-        8000,
-        3_000_000,
-        2,
-        1,
-        (0.003, 0.05, 2e-4),
+    beside_student: Budget = field(
+        default=Budget(
+            Settings(cited=-1.0), 1200, 500_000, Schedule(4, 0.003, 0.1), Schedule(1, 0.0005, 0.015)
+        )
     )
-    batch: int = 32
-    reinforce_rate: float = 0.3  # against the warm-up's
+    # With no student to find the rest, the search is wide and the trained layers do the choosing.
+    alone: Budget = field(
+        default=Budget(
+            Settings(floor=-4.5, book_floor=-7.0, path_floor=-8.2, lift=20.0, rules_tried=12),
+            8000,
+            3_000_000,
+            Schedule(3, 0.002, 0.1, 4e-4),
+            Schedule(0.5, 0.0005, 0.015, 2e-5),
+        )
+    )
+    lifting_labels: int = 500  # hits show no text without a label, so the full lift takes this many labels
+    batch: int = 32  # texts in a step
     usual_precision: float = 0.9  # sets the cost of a wrong label where none is asked for
     pretraining_characters: int = 60_000
     pretrained_share: float = 0.25  # how much of their say the pretrained layers keep beside the priors
-    least_mined_characters: int = 100_000  # in fewer texts, too few words are common enough for the book
-    mined_characters: int = 2_500_000
-    candidate_characters: int = 600_000
-    noted_characters: int = 500_000
+    least_mined: int = 40_000  # in fewer Chinese characters, too few words are common enough for the book
+    mined_characters: int = 2_500_000  # in which the use of words is counted
+    candidate_characters: int = 600_000  # whose words are the candidates
+    noted_characters: int = 500_000  # in which the common windows of open phrases are noted
 
 
 @dataclass(frozen=True)
@@ -83,54 +88,37 @@ def fit_modules(
 ) -> Work[FittedModules]:
     """`alone`, the calibrating rows are never trained on, and the encoder's top is tuned in place."""
     budget, order = config.alone if alone else config.beside_student, rng.permutation(len(texts))
-    columns = {label: column for column, label in enumerate(dict.fromkeys(rule.label for rule in rules))}
-    known, proven = np.where(labelled[:, None], truth > 0, False), set()
-    for row, firing in enumerate(firings):
-        for rule in firing.fired:
-            known[row, columns[rules[rule].label]] |= not labelled[row]
-            if known[row, columns[rules[rule].label]] or row in calibrating:
-                proven.add(rule)
-
+    is_calibrating = np.isin(np.arange(len(texts)), calibrating)
+    known, proven = _known(rules, firings, truth, labelled, is_calibrating)
     is_read = trunk is not None and 2 * sum(own is not None for own in trunk) > len(texts)
-    states = "embeddings" if not is_read else "top" if alone and encoder.depths.top else "trunk"
-    soft = _untrained(
-        rules, proven, encoder, [texts[row] for row in order], replace(budget.settings, states=states), config
+    settings = (
+        replace(budget.settings, states="top" if alone and encoder.depths.top else "trunk")
+        if is_read
+        else budget.settings
     )
-    soft = soft.with_phrases(phrases)
-    yield 0.2
-    rows = _within(order, texts, config.pretraining_characters)
-    pretrain(
-        soft,
-        [texts[row] for row in rows],
-        trunk and [trunk[row] for row in rows],
-        config.pretrained_share,
-        rng,
+    settings = replace(
+        settings, lift=1 + (settings.lift - 1) * min(int(labelled.sum()) / config.lifting_labels, 1)
     )
+    shuffled = [texts[row] for row in order], trunk and [trunk[row] for row in order]
+    soft = pretrained_modules(rules, proven, encoder, *shuffled, settings, config, rng).with_phrases(phrases)
     yield 0.3
 
-    is_held = np.isin(order, calibrating)
-    teaching = np.concatenate(
-        [order[(mask & ~(is_held * alone))] for mask in (labelled[order], (known.any(1) & ~labelled)[order])]
-    )
-    teaching = _within(teaching[: budget.texts], texts, budget.characters)
+    teaches = (labelled | known.any(1)) & ~(is_calibrating & alone)
+    teaching = order[teaches[order]]
+    teaching = teaching[np.argsort(~labelled[teaching], kind="stable")][: budget.texts]
+    teaching = teaching[: _count_within([texts[row] for row in teaching], budget.characters)]
     rows = rng.permutation(np.union1d(teaching, calibrating))
-    # Each fold is judged by modules that trained on the other.
-    folds = (
-        [rows[~np.isin(rows, calibrating)], rows[np.isin(rows, calibrating)]]
-        if alone
-        else np.array_split(rows, 2)
-    )
+    folds = [rows[~is_calibrating[rows]], rows[is_calibrating[rows]]] if alone else np.array_split(rows, 2)
     executor, everything = soft.bind(rules, neural), np.ones(known.shape, dtype=bool)
     batches: list[list[Batch]] = [[], []]
     for own, fold in zip(batches, folds, strict=True):
         for start in range(0, len(fold), config.batch):
-            if episodes := executor.episodes(
-                fold[start : start + config.batch], texts, firings, everything, trunk
-            ):
+            chosen = fold[start : start + config.batch]
+            if episodes := executor.episodes(chosen, texts, firings, everything, trunk):
                 own.append(Batch.of(episodes, known, labelled))
-            yield 0.3 + 0.2 * (len(batches[0]) + len(batches[1])) * config.batch / (
-                len(rows) + 2 * config.batch
-            )
+                if not is_calibrating[chosen].any():
+                    episodes.paths.clear()  # Millions of matches would slow the garbage collector.
+            yield 0.3 + 0.2 * sum(map(len, batches)) / (len(rows) / config.batch + 2)
 
     asked = precision or config.usual_precision
     # The last label accepted may be less sure than the average, so the cost is below the odds themselves.
@@ -139,84 +127,88 @@ def fit_modules(
 
     def tune(own: SoftMatcher, training: list[Batch], held_out: list[Batch]) -> Work[None]:
         rewards[0] += reward(own, held_out, cost)
-        yield from part(
-            train(own, training, likelihood_loss, cost, budget.warm_up_epochs, budget.rates, rng), 0, 0.7
-        )
-        rewards[1] += reward(own, held_out, cost)
-        rates = tuple(rate * config.reinforce_rate for rate in budget.rates)
-        yield from part(
-            train(own, training, reinforce_loss, cost, budget.reinforce_epochs, rates, rng), 0.7, 1
-        )
-        rewards[2] += reward(own, held_out, cost)
+        for number, (loss, schedule) in enumerate(
+            [(likelihood_loss, budget.warm_up), (reinforce_loss, budget.reinforce)], 1
+        ):
+            yield from part(train(own, training, loss, cost, schedule, rng), (number - 1) / 2, number / 2)
+            rewards[number] += reward(own, held_out, cost)
         for batch in held_out:
-            batch.episodes.judge(own, found)
+            if batch.episodes.paths:
+                batch.episodes.judge(own, found)
 
-    if not alone:
+    if alone:
+        yield from part(tune(soft, *batches), 0.5, 1)
+    else:
+        # Each half is judged by a copy that trained on the other.
         for half in (0, 1):
             copied = replace(soft, modules=copy.deepcopy(soft.modules))
-            yield from part(tune(copied, batches[half], batches[1 - half]), 0.5 + half / 8, 0.625 + half / 8)
-    yield from part(
-        tune(soft, *(batches if alone else (batches[0] + batches[1], []))), 0.5 if alone else 0.75, 1
-    )
-
+            yield from part(tune(copied, batches[half], batches[1 - half]), (4 + half) / 8, (5 + half) / 8)
+        yield from part(tune(soft, batches[0] + batches[1], []), 0.75, 1)
     before, warmed, reinforced = rewards / max(len(folds[1]) if alone else len(rows), 1)
     report = f"Held-out reward: pretrained {before:.3f}, warm-up {warmed:.3f}, REINFORCE {reinforced:.3f}"
-    places = {row: place for place, row in enumerate(calibrating.tolist())}
-    outcomes = {(places[row], column): x for (row, column), x in found.outcomes.items() if row in places}
-    held_out = SoftMatches(
-        found.truth[calibrating], found.contrary[calibrating], found.accepted[calibrating], outcomes
-    )
-    return FittedModules(soft, held_out, report)
+    return FittedModules(soft, found.select(calibrating), report)
 
 
-def _untrained(
+def _known(
     rules: Sequence[Rule],
-    proven: set[int],
+    firings: Sequence[Firings],
+    truth: np.ndarray,
+    labelled: np.ndarray,
+    is_calibrating: np.ndarray,
+) -> tuple[np.ndarray, list[Rule]]:
+    """Each text's labels, or else its hits, and the rules with a hit that no training label contradicts."""
+    columns = {label: column for column, label in enumerate(dict.fromkeys(rule.label for rule in rules))}
+    known, proven = (truth > 0) & labelled[:, None], set()
+    for row, firing in enumerate(firings):
+        for rule in firing.fired:
+            known[row, columns[rules[rule].label]] |= not labelled[row]
+            if known[row, columns[rules[rule].label]] or is_calibrating[row]:
+                proven.add(rule)
+    return known, [rules[index] for index in sorted(proven)]
+
+
+def pretrained_modules(
+    rules: Sequence[Rule],
+    proven: Sequence[Rule],
     encoder: Encoder,
-    texts: list[str],
+    texts: Sequence[str],
+    trunk: Trunk | None,
     settings: Settings,
     config: ModulesConfig,
+    rng: np.random.Generator,
 ) -> SoftMatcher:
-    """With word vectors and a phrase book for these texts, which come in random order."""
+    """Word vectors, phrase book and layers, each from as many of the first texts as it can afford."""
 
-    def phrases(chosen: Sequence[Rule]) -> list[str]:
-        parts = [part for rule in chosen for part in (rule.program.positive, rule.program.negative) if part]
-        finds = [
-            leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Find) and leaf.can_go_soft
-        ]
-        return list(dict.fromkeys(leaf.phrase.strip() for leaf in finds))
+    def first(characters: int) -> Sequence[str]:
+        return texts[: _count_within(texts, characters)]
 
-    def first(characters: int) -> list[str]:
-        return texts[: len(_within(np.arange(len(texts)), texts, characters))]
-
-    words = WordVectors(encoder.width).to(encoder.device)
-    sample = [word for text in first(30_000) for word in words_of(encoder.markers.lift(text)[0])]
-    words.adapt(encoder, sample[:: len(sample) // 1000 + 1])
+    sample, words = first(config.pretraining_characters), WordVectors(encoder.width).to(encoder.device)
+    said = [word for text in sample for word in words_of(encoder.markers.lift(text)[0])]
+    words.adapt(encoder, said[:: len(said) // 1000 + 1])
     soft = SoftMatcher(
         encoder, words, Modules(encoder.width, encoder.markers.role_count, 0), settings=settings
     )
-    is_large = (
-        sum(len(HAN.findall(text)) for text in first(4 * config.least_mined_characters))
-        >= config.least_mined_characters
-    )
-    closed = [phrase for phrase in phrases(rules) if is_large and HAN.search(phrase)]
-    stand_ins = (
-        mine(closed, first(config.mined_characters), first(config.candidate_characters), soft)
-        if closed
-        else []
-    )
-    keys = (
-        tuple(dict.fromkeys(map(key_of, own)))
-        for own in (closed, phrases([rules[x] for x in sorted(proven)]))
-    )
-    book = Book((), *keys)
+    mined = first(config.mined_characters)
+    closed = [phrase for phrase in _phrases(rules) if HAN.search(phrase)]
+    if closed and len(HAN.findall("".join(mined)[: 4 * config.least_mined])) < config.least_mined:
+        closed = []
+    book = Book((), tuple(map(key_of, closed)), tuple(map(key_of, _phrases(proven))))
+    stand_ins = mine(closed, mined, first(config.candidate_characters), soft) if closed else []
     stand_ins += note_windows(
         rules, first(config.noted_characters), replace(soft, book=book, settings=Settings())
     )
     modules = Modules(encoder.width, encoder.markers.role_count, len(stand_ins))
-    return replace(soft, modules=modules, book=replace(book, stand_ins=tuple(stand_ins)))
+    soft = replace(soft, modules=modules, book=replace(book, stand_ins=tuple(stand_ins)))
+    pretrain(soft, sample, trunk, config.pretrained_share, rng)
+    return soft
 
 
-def _within(rows: np.ndarray, texts: Sequence[str], characters: int) -> np.ndarray:
-    """The first rows, as far as they hold about so many characters."""
-    return rows[: np.cumsum([len(texts[row]) for row in rows]).searchsorted(characters) + 1]
+def _phrases(rules: Sequence[Rule]) -> list[str]:
+    parts = [part for rule in rules for part in (rule.program.positive, rule.program.negative) if part]
+    finds = [leaf for part in parts for leaf in leaves(part) if isinstance(leaf, Find) and leaf.can_go_soft]
+    return list(dict.fromkeys(leaf.phrase.strip() for leaf in finds))
+
+
+def _count_within(texts: Sequence[str], characters: int) -> int:
+    """How many of the first texts hold about so many characters."""
+    return int(np.cumsum([len(text) for text in texts]).searchsorted(characters)) + 1

@@ -34,8 +34,9 @@ FEATURES = {
 }
 # Where several phrases could claim a word, each loses this much of the log of its share.
 RIVALRY = 0.7
+SUREST = 3.5  # below the prior of a phrase's own words in another spelling
 LONGEST = 8
-SHORTLIST = 24
+SHORTLIST = 32
 MOST_PHRASES = 500
 FEW_PLACES = 3
 
@@ -204,11 +205,11 @@ def mine(
         StandIn(
             key_of(terms[phrase[x]]),
             terms[candidate[x]],
-            round(priors.item(x), 3),
+            round(min(priors.item(x), SUREST), 3),
             int(usage.spread[candidate[x]]),
         )
         for x in np.lexsort((-priors, phrase))
-        if priors[x] > soft.settings.floor and not opposed[x] and not is_name(terms[candidate[x]])
+        if priors[x] > soft.settings.book_floor and not opposed[x] and not is_name(terms[candidate[x]])
     ]
 
 

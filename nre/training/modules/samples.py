@@ -78,14 +78,14 @@ def pretrain(
     """One pass. The layers learn as if there were no priors, and then keep a `share` of their say."""
     sampler, optimizer = Sampler(texts, soft, rng), torch.optim.Adam(soft.modules.parameters(), lr=0.005)
     for start in range(0, len(texts), TEXTS_PER_STEP):
-        rows, asker, targets = slice(start, start + TEXTS_PER_STEP), Asker(), []
+        rows, asker, targets = slice(start, min(start + TEXTS_PER_STEP, len(texts))), Asker(), []
         for place, row in enumerate(range(len(texts))[rows]):
             for match, fits in sampler.draw(row):
                 asker.add(place, match)
                 targets.append(float(fits))
         if targets:
             tokens, states = soft.read(texts[rows], trunk and trunk[rows])
-            logits = soft.answer(asker.questions(tokens), tokens, states)
+            logits = soft.answer(asker.questions(tokens), tokens, states)[:, 0]
             optimizer.zero_grad()
             binary_cross_entropy_with_logits(logits, torch.tensor(targets)).backward(
                 inputs=list(soft.modules.parameters())

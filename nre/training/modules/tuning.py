@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,17 @@ from nre.training.stages import Work
 
 SAMPLES = 8
 ENTROPY = 0.003
+USUAL_WIDTH, ROLE_RATE = 384, 30
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The learning rates of the layers, the book's entries and the encoder's top. They fall to nothing."""
+
+    epochs: float
+    layers: float
+    entries: float
+    top: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -84,24 +96,25 @@ def train(
     batches: Sequence[Batch],
     loss: Callable[[Batch, Tensor, float], Tensor],
     cost: float,
-    epochs: int,
-    rates: tuple[float, float, float],
+    schedule: Schedule,
     rng: np.random.Generator,
 ) -> Work[None]:
-    """`rates` are for the layers, the book's entries and the encoder's top, and fall to nothing."""
     layers = [x for x in soft.modules.parameters() if x is not soft.modules.entries]
-    top = [x for x in soft.encoder.parameters() if x.requires_grad and soft.settings.states == "top"]
-    groups = [
-        {"params": own, "lr": rate}
-        for own, rate in zip((layers, [soft.modules.entries], top), rates, strict=True)
-    ]
-    optimizer, steps = torch.optim.AdamW(groups, weight_decay=0.05, fused=True), epochs * len(batches)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 10, 1 - step / max(steps, 1))
-    )
-    for step, place in enumerate(x for _ in range(epochs) for x in rng.permutation(len(batches))):
+    rates = [(layers, schedule.layers), ([soft.modules.entries], schedule.entries)]
+    if soft.settings.states == "top":
+        # The markers' roles start from nothing, and a wider encoder than the usual is more easily wrecked.
+        rate = schedule.top * min(USUAL_WIDTH / soft.encoder.width, 1) ** 2
+        rates += [
+            (list(soft.encoder.top.parameters()), rate),
+            ([soft.encoder.roles.weight], ROLE_RATE * schedule.top),
+        ]
+    optimizer = torch.optim.AdamW([{"params": own} for own, _ in rates], weight_decay=0.05, fused=True)
+    order = [place for _ in range(math.ceil(schedule.epochs)) for place in rng.permutation(len(batches))]
+    order = order[: math.ceil(schedule.epochs * len(batches))]
+    for step, place in enumerate(order):
+        for group, (_, rate) in zip(optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * min((step + 1) / 10, 1 - step / len(order))
         optimizer.zero_grad()
         loss(batches[place], batches[place].episodes.logits(soft)[:, :1], cost).backward()
         optimizer.step()
-        schedule.step()
-        yield (step + 1) / steps
+        yield (step + 1) / len(order)
