@@ -29,10 +29,12 @@ MORE_UNKNOWN = 0.1
 
 VOCABULARY_TEXTS = 5000
 PROFILE_TEXTS = 600
-# Words are counted on the opening of some texts of each batch, which keeps the cost far below predicting.
+# Words are counted in the opening of the first texts, then of every tenth: far cheaper than predicting.
 OPENING = 400
-WORD_TEXTS_PER_BATCH = 50
+FIRST_WORD_TEXTS = 50
+WORD_STRIDE = 10
 
+_ALL = slice(None)
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+")
 _PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
@@ -95,7 +97,7 @@ class Tally:
         texts: Sequence[str],
         predictions: Sequence[Prediction],
         vocabulary: Vocabulary,
-        word_texts: int = WORD_TEXTS_PER_BATCH,
+        for_words: slice = _ALL,
     ) -> Tally:
         tally = cls()
         for prediction in predictions:
@@ -104,7 +106,7 @@ class Tally:
                 for label in prediction.labels:
                     tally.labels[label] = tally.labels.get(label, 0) + 1 / len(prediction.labels)
         filled = list(filter(str.strip, texts))
-        sample = filled[:: max(len(filled) // word_texts, 1)]
+        sample = filled[for_words]
         tally.texts, tally.log_length = len(filled), sum(map(math.log, map(len, filled)))
         tally.word_texts, tally.unknown = len(sample), sum(map(vocabulary.unknown_share, sample))
         return tally
@@ -140,7 +142,7 @@ class Profile:
         size = min(len(drawn) // 2, PROFILE_TEXTS)
         sample, vocabulary = drawn[:size], Vocabulary.of(drawn[size:])
         return cls(
-            Tally.of(sample, predict(sample), vocabulary, word_texts=len(sample)),
+            Tally.of(sample, predict(sample), vocabulary),
             vocabulary,
             pstdev(math.log(len(text)) for text in sample),
             pstdev(map(vocabulary.unknown_share, sample)),
@@ -220,7 +222,10 @@ class DriftWatch:
         if self.profile is not None:
             if self.tally.texts >= self.window:
                 self._earlier, self.tally = self.tally, Tally()
-            self.tally = self.tally + Tally.of(texts, predictions, self.profile.vocabulary)
+            is_early = self.tally.word_texts < FIRST_WORD_TEXTS
+            stride = max(len(texts) // FIRST_WORD_TEXTS, 1) if is_early else WORD_STRIDE
+            for_words = slice(0 if is_early else -self.tally.texts % stride, None, stride)
+            self.tally = self.tally + Tally.of(texts, predictions, self.profile.vocabulary, for_words)
 
     def drift(self) -> Drift:
         now = self._earlier + self.tally

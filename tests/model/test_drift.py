@@ -54,6 +54,11 @@ def test_a_few_texts_or_blank_ones_are_not_judged(profile):
     assert "not compared" in str(watch.drift())
 
 
+def test_words_are_still_counted_when_texts_come_one_by_one(profile):
+    stream = texts(100, 1) + texts(600, 2, words=WORDS[100:])
+    assert signs(DriftWatch(profile), *([text] for text in stream)) == ["unknown_words"]
+
+
 def test_a_window_forgets_old_texts(profile):
     watch = DriftWatch(profile, window=100)
     assert not signs(watch, texts(3000, 1))
