@@ -13,9 +13,24 @@ import nre
 def test_a_released_model_gives_what_it_gave(folder, tmp_path):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     nre.load(folder).save(tmp_path)
-    # Another processor may round a number to the next step of int8.
-    tolerance = 1e-4 if folder.name == "format-1" else 1e-2
+    # Another processor may round a number to the next step of int8, and soft truths are migrated.
+    tolerance = 1e-4 if folder.name == "format-1" else 5e-2
+    scores, saved = np.array(expected["scores"]), json.loads((folder / "summary.json").read_bytes())
+    # Those releases looked for soft matches under a text's two leading labels only.
+    leading = scores >= np.sort(scores)[:, -2:-1]
     for model in (nre.load(folder), nre.load(tmp_path)):
-        np.testing.assert_allclose(model.scores(expected["texts"]), expected["scores"], atol=tolerance)
+        np.testing.assert_allclose(model.scores(expected["texts"])[leading], scores[leading], atol=tolerance)
         for ours, theirs in zip(model.predict(expected["texts"]), expected["spans"], strict=True):
-            assert [[x.label, x.kind, [span.text for span in x.spans]] for x in ours.evidence] == theirs
+            assert ours.labels == [label for label, _, _ in theirs]
+            exact = [
+                [x.label, x.kind, [span.text for span in x.spans]] for x in ours.evidence if x.kind == "exact"
+            ]
+            assert exact == [item for item in theirs if item[1] == "exact"]
+        assert (model.summary.hits, model.summary.estimate.recall) == (
+            saved["hits"],
+            saved["estimate"]["recall"],
+        )
+        assert model.threshold == json.loads((folder / "settings.json").read_bytes())["threshold"]
+        assert [[x.line, x.label, x.source, list(x.notes)] for x in model.rules] == json.loads(
+            (folder / "rules.json").read_bytes()
+        )

@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nre.cli import options
+from nre.cli.rule_options import add_rule_options, load_rules
 from nre.errors import NreError
 
 
@@ -20,6 +21,10 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", required=True, help="a new or empty folder, or an earlier model")
     add("--labels", metavar="FILE", help="texts with their true labels; those in TEXTS are not used")
+    add(
+        "--phrases", metavar="FILE", help="a sheet from `nre phrases`, whose accepted and struck entries bind"
+    )
+    add("--pinned", metavar="FILE", help="labelled cases that must come out right, or no model is made")
     add(
         "--precision",
         metavar="P",
@@ -42,14 +47,16 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--encoder", metavar="NAME", help="a hub name or a folder (default: chosen by the texts' language)")
     add("--seed", metavar="N", type=int, default=0, help="the same seed gives the same model (default: 0)")
+    add_rule_options(parser)
     options.add_device(parser)
     options.add_reading(parser, labels=True)
 
 
 def run(args: Namespace) -> int:
+    from nre.data.arguments import given_labels
     from nre.data.model_folder import check_model_target
-    from nre.data.rule_files import read_rules
     from nre.data.texts import read_labelled, read_texts
+    from nre.modules.sheet import read_phrases
     from nre.training.options import FitOptions
 
     fit_options = FitOptions(
@@ -62,25 +69,35 @@ def run(args: Namespace) -> int:
         device=args.device,
         fast=args.fast,
     )
-    if args.label_column and not args.labels:
+    if args.label_column and not (args.labels or args.pinned):
         raise NreError(
             f"--label-column needs --labels. To use the labels in TEXTS, add --labels {args.texts}"
         )
     check_model_target(args.output)
-    reading = {"text_column": args.text_column, "encoding": args.encoding}
-    rules = read_rules(args.rules, args.encoding)
-    texts = read_texts(args.texts, **reading)
-    labelled = []
-    if args.labels is not None:
-        labels = [rule.label for rule in rules]
-        labelled = read_labelled(args.labels, labels, label_column=args.label_column, **reading)
+    rules, reading = load_rules(args, args.rules), options.reading(args)
+    texts, labels = read_texts(args.texts, **reading), given_labels(rules)
+    labelled, pinned = (
+        [] if file is None else read_labelled(file, labels, **reading) for file in (args.labels, args.pinned)
+    )
+    phrases = read_phrases(args.phrases, args.encoding) if args.phrases else []
 
     from nre.training.pipeline import fit_model
 
     output = Path(args.output).resolve()
     checkpoints = output.with_name(f".{output.name}.checkpoints")
-    model = fit_model(rules, texts, labelled, fit_options, checkpoints=checkpoints, progress=True)
+    model = fit_model(
+        rules,
+        texts,
+        labelled,
+        fit_options,
+        pinned=pinned,
+        phrases=phrases,
+        checkpoints=checkpoints,
+        progress=True,
+    )
+    if model.engine is None and (output / "teacher.json").exists():
+        raise NreError(f"{' '.join(model.summary.notes)} The trained model at {args.output} was kept.")
     model.save(args.output)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    print(model.summary)
+    print(f"{model.summary}\nThe model's ID is {model.id}.")
     return 0

@@ -1,23 +1,32 @@
 """From the teacher's scores to labels."""
 
 import numpy as np
-from scipy.special import expit
 
-from nre.model.teacher import Signals
+from nre.model.signals import RuleSignals
+from nre.student.arrays import sigmoid
+
+HELD, LOST = 2.0, -1.0
 
 
-def held_hits(signals: Signals, held_rules: np.ndarray) -> np.ndarray:
+def held_hits(signals: RuleSignals, held_rules: np.ndarray) -> np.ndarray:
     """[texts, labels]: the exact hits of the rules that the model may not overrule."""
-    held = np.zeros_like(signals.vetoed)
-    for row, label, rule in signals.fired():
-        held[row, label] |= held_rules[rule]
+    held = np.zeros_like(signals.hits)
+    rows, columns, _ = signals.fired[:, held_rules[signals.fired[2]]]
+    held[rows, columns] = True
     return held
 
 
-def contenders(logits: np.ndarray, held: np.ndarray, *, single_label: bool) -> np.ndarray:
-    """What meets the threshold: probabilities, 2 for a held hit, and -1 for a label that lost to another."""
-    scores = np.where(held, 2.0, np.where(np.isneginf(logits), -1.0, expit(logits.astype(np.float64))))
+def standings(
+    logits: np.ndarray, held: np.ndarray, margins: np.ndarray | float = 0.0, *, single_label: bool
+) -> np.ndarray:
+    """What meets the threshold: each probability, less its label's margin in log-odds.
+
+    A held hit stands above every threshold, and a label that is vetoed or lost to another below all.
+    """
+    scores = np.where(
+        held, HELD, np.where(np.isneginf(logits), LOST, sigmoid(logits.astype(float) - margins))
+    )
     if single_label:
         winners = (logits.clip(-1e3, 1e3) + 1e4 * held).argmax(1)
-        scores[np.arange(scores.shape[1]) != winners[:, None]] = -1
+        scores[np.arange(scores.shape[1]) != winners[:, None]] = LOST
     return scores

@@ -1,119 +1,154 @@
-"""One batch of texts through rules, modules, student and teacher."""
+"""One batch of texts through rules, student, modules and teacher."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit, logit
 
-from nre.exact.matcher import Matcher
-from nre.model.decision import contenders, held_hits
+from nre.exact.matcher import Firings, Matcher
+from nre.model.decision import held_hits, standings
 from nre.model.learned import Learned
-from nre.model.soft_matching import Outcomes, judge_by_modules, match_softly, open_to_modules, open_to_student
-from nre.model.teacher import Signals, Teacher
-from nre.modules.executor import Executor
+from nre.model.signals import RuleSignals, in_any_spelling
+from nre.model.teacher import Teacher
+from nre.parser.respelling import respell
 from nre.parser.rules import Rule
-from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
-from nre.student.focus import focus
-from nre.student.network import Encoded
-from nre.student.ngrams import Ngrams, ngrams_of
-from nre.student.views import encoder_scores
-from nre.text.passages import passages
+from nre.student.arrays import logit
+from nre.student.batch import Batch
+from nre.text.markers import converse
+from nre.text.spelling import fold
 
-# A label that the fit never saw has only the pretrained modules, which need to be this sure.
-NEW_LABEL_TRUTH = 0.6
+if TYPE_CHECKING:
+    from nre.modules.soft import SoftMatches
+    from nre.parser.seq2seq.parser import NeuralParser
+
+# A student with this much doubt about a text may not overrule a hit.
+MOST_DOUBT = 1.0
 
 
-@dataclass
+@dataclass(frozen=True)
 class Verdicts:
-    """Arrays are [texts, labels]. `student` has the student's own log-odds, `logits` the teacher's."""
+    """Tables are [texts, labels]. `student` has the student's own log-odds, and `logits` the teacher's.
+
+    `regex` has the firings on the texts as given. `sources` says which passage of the batch and which of
+    the student's labels each score is from.
+    """
 
     texts: Sequence[str]
-    signals: Signals
-    logits: np.ndarray
+    batch: Batch
+    regex: Sequence[Firings]
+    signals: RuleSignals
+    soft: SoftMatches | None
     student: np.ndarray
+    sources: tuple[np.ndarray, np.ndarray]
+    logits: np.ndarray
+    standings: np.ndarray
     given: np.ndarray
-    encoded: list[Encoded]
-    ngrams: list[Ngrams]
-    sentences: np.ndarray | None
-    outcomes: Outcomes = field(default_factory=dict)
 
 
 def soft_rules(rules: Sequence[Rule], parser: NeuralParser | None, rewrites: Sequence[Rewrite]) -> list[Rule]:
     """The trees that the modules run: the neural parser's, with its rewrites, if the model has one."""
-    if parser is None:
-        return list(rules)
-    rewritten = {(rewrite.label, rewrite.before): rewrite.after for rewrite in rewrites}
-    programs = parser.parse_all([rewritten.get((rule.label, rule.source), rule.source) for rule in rules])
-    return [replace(rule, program=program) for rule, program in zip(rules, programs, strict=True)]
+    programs = [rule.program for rule in rules]
+    if parser is not None:
+        rewritten = {(rewrite.label, rewrite.before): rewrite.after for rewrite in rewrites}
+        programs = parser.parse_all([rewritten.get((rule.label, rule.source), rule.source) for rule in rules])
+    return [replace(rule, program=respell(own, fold)) for rule, own in zip(rules, programs, strict=True)]
+
+
+def truth_logits(truth: np.ndarray) -> np.ndarray:
+    return logit(truth.astype(float).clip(1e-6, 1 - 1e-4))
 
 
 class Engine:
     """Binds what was learned to a rule file, which may differ from the one that was fitted."""
 
     def __init__(self, learned: Learned, teacher: Teacher, matcher: Matcher) -> None:
-        self.learned, self.matcher = learned, matcher
+        self.learned, self.matcher, decision = learned, matcher, learned.decision
+        is_folded = all(
+            fold(rule.source + rule.allow) == rule.source + rule.allow for rule in matcher.all_rules
+        )
+        self.folded_matcher = matcher if is_folded else matcher.respelled(fold)
+        self.rule_columns = [matcher.labels.index(rule.label) for rule in matcher.rules]
+        # -1 is a label or a rule that the fit never saw, and picks the value appended for it.
         places = {label: column for column, label in enumerate(learned.labels)}
         self.columns = np.array([places.get(label, -1) for label in matcher.labels])
+        self.converse_columns = np.array([places.get(converse(label) or "", -1) for label in matcher.labels])
         fitted = {key: index for index, key in enumerate(learned.rules)}
         indices = np.array([fitted.get((rule.label, rule.source), -1) for rule in matcher.rules])
-        self.held_rules = np.append(learned.held_rules, True)[indices]
-        shifts = np.append(teacher.rule_shifts, 0)[indices]
-        self.teacher = Teacher(teacher.weights, teacher.label_bias[self.columns], shifts)
-        self.tuned = self.general = None
-        if network := learned.network:
-            rules = soft_rules(matcher.rules, learned.parser, learned.rewrites)
-            self.tuned = Executor(rules, network.tuned, network.look_up, learned.neural)
-            if (self.columns < 0).any():
-                self.general = Executor(rules, network.general, network.look_up, learned.neural)
-
-    def judge(self, texts: Sequence[str]) -> Verdicts:
-        learned, is_new = self.learned, self.columns < 0
-        signals = Signals.of_rules(self.matcher, texts, single_label=learned.single_label)
-        signals.vetoed |= np.array([not text.strip() for text in texts])[:, None] & ~signals.hits
-        encoded, ngrams, sentences = self._read(texts, signals)
-        student, outcomes = self.teacher.student_logits(signals), {}
-        student[:, is_new] = -np.inf
-
-        network = learned.network
-        if network and self.general:
-            outcomes = match_softly(self.general, network, encoded, signals, is_new & ~signals.vetoed)
-        new_truths = np.where(signals.hits, 1, signals.truths["soft"])[:, is_new].clip(0, 0.99)
-        if network and self.tuned and learned.ngrams:
-            wanted = open_to_student(student, signals)
-            # Where even a perfect match would not reach the threshold, the search is saved.
-            wanted &= expit(self.teacher.logits(signals) + self.teacher.weights["soft"]) >= learned.threshold
-            encoded = focus(encoded, ngrams, learned.ngrams, wanted, self.columns)
-            outcomes |= match_softly(self.tuned, network, encoded, signals, wanted)
-        elif network and self.tuned:
-            wanted = open_to_modules(sentences, signals) & ~is_new
-            outcomes |= match_softly(self.tuned, network, encoded, signals, wanted, sentences)
-            judge_by_modules(signals)
-
-        logits = self.teacher.logits(signals)
-        # A new label's score is put on the fitted labels' scale, so that one threshold serves both.
-        logits[:, is_new] = logit(new_truths) - logit(NEW_LABEL_TRUTH) + logit(min(learned.threshold, 0.99))
-        scores = contenders(logits, held_hits(signals, self.held_rules), single_label=learned.single_label)
-        return Verdicts(
-            texts, signals, logits, student, scores >= learned.threshold, encoded, ngrams, sentences, outcomes
+        self.held_rules = np.append(decision.held_rules, True)[indices]
+        self.rare = np.append(decision.rare_labels, True)[self.columns]
+        self.margins = np.append(decision.margins, 0)[self.columns]
+        shifts, silence = (
+            np.append(teacher.rule_shifts, 0)[indices],
+            np.append(teacher.silence, 0)[self.columns],
+        )
+        self.teacher = replace(teacher, rule_shifts=shifts, silence=silence)
+        self.executor = learned.soft and learned.soft.bind(
+            soft_rules(matcher.rules, learned.parser, learned.rewrites), learned.neural
         )
 
-    def _read(
-        self, texts: Sequence[str], signals: Signals
-    ) -> tuple[list[Encoded], list[Ngrams], np.ndarray | None]:
-        """Adds the student's views to `signals`. Without a student, the encoder's scores are returned."""
-        learned, network = self.learned, self.learned.network
-        cuts = [passages(text, learned.usual_length, learned.markers) for text in texts]
-        encoded = network.encode(texts) if network else []
-        sentences = encoder_scores(network, encoded, cuts) if network and network.reads_texts else None
-        if learned.ngrams is None:
-            return encoded, [], None if sentences is None else sentences[:, self.columns]
-        ngrams = ngrams_of(texts, learned.markers)
-        signals.add_view("ngrams", learned.ngrams.scores(ngrams, cuts))
-        if sentences is not None:
-            signals.add_view("encoder", sentences)
-        if learned.vectors:
-            signals.add_view("vectors", learned.vectors.scores(ngrams, cuts))
-        signals.views = {name: view[:, self.columns] for name, view in signals.views.items()}
-        return encoded, ngrams, None
+    def judge(self, texts: Sequence[str]) -> Verdicts:
+        learned, folded = self.learned, list(map(fold, texts))
+        regex, signals = self._run_rules(texts, folded)
+        oriented, orientations = zip(*map(learned.layout.markers.orient, folded), strict=True)
+        batch, ways = Batch(oriented, learned.layout, learned.encoder), np.array(orientations)[:, None]
+        # The student knows a reversed text under the converse labels, and no unmarked or empty one.
+        columns = np.where(ways == "reversed", self.converse_columns, self.columns)
+        is_blank = np.array([not text.strip() for text in texts])[:, None]
+        columns = np.where((ways == "unknown") | is_blank, -1, columns)
+        logits, doubt, passages = self._ask_student(batch, columns)
+        student = np.where(columns < 0, -np.inf, logits - doubt)
+        logits = np.where(signals.hits, logits, student)
+
+        soft, least = None, logit(min(learned.decision.threshold, 1 - 1e-9)) + self.margins
+        if self.executor:
+            # Where even a perfect match would not reach the threshold, the search is saved.
+            reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
+            candidates = (
+                (reach | self.rare | bool(learned.decision.modules)) & ~signals.vetoed & ~signals.hits
+            )
+            candidates &= (ways == "usual") & ~is_blank
+            soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
+            signals = signals.with_soft(soft.truth, soft.contrary)
+        logits = self._project(logits, signals, soft, least)
+        held = held_hits(signals, self.held_rules) | (signals.hits & ((doubt > MOST_DOUBT) | (columns < 0)))
+        if soft is not None:
+            held |= soft.accepted & ~signals.vetoed
+        scores = standings(logits, held, self.margins, single_label=learned.single_label)
+        given = scores >= learned.decision.threshold
+        return Verdicts(
+            texts, batch, regex, signals, soft, student, (passages, columns), logits, scores, given
+        )
+
+    def _run_rules(self, texts: Sequence[str], folded: Sequence[str]) -> tuple[list[Firings], RuleSignals]:
+        single_label = self.learned.single_label
+        firings = regex = self.matcher.run(texts, single_label=single_label)
+        if self.folded_matcher is not self.matcher or folded != list(texts):
+            others = self.folded_matcher.run(folded, single_label=single_label)
+            firings = [in_any_spelling(*pair, self.rule_columns) for pair in zip(regex, others, strict=True)]
+        return regex, RuleSignals.of(self.matcher, firings, single_label=single_label)
+
+    def _ask_student(self, batch: Batch, columns: np.ndarray) -> list[np.ndarray]:
+        """Its opinion in the rule file's columns. Where it has none, that is even odds."""
+        if self.learned.student is None:
+            return [np.zeros(columns.shape, dtype=kind) for kind in (np.float32, np.float32, int)]
+        return [np.take_along_axis(x, columns, 1) * (columns >= 0) for x in self.learned.student.judge(batch)]
+
+    def _project(
+        self, logits: np.ndarray, signals: RuleSignals, soft: SoftMatches | None, least: np.ndarray
+    ) -> np.ndarray:
+        if soft is None:
+            return self.teacher.project(logits, signals)
+        from nre.modules.soft import SURE
+
+        truth = np.where(signals.hits, 1, soft.truth)
+        if modules := self.learned.decision.modules:
+            weight, bias = modules[0], np.array(modules[1])[self.columns]
+            logits = np.where(truth > 0, logits + weight * truth_logits(truth) + bias, -np.inf)
+        logits = self.teacher.project(logits, signals)
+        # For a label that the student has hardly seen, a sure match is put at the threshold.
+        alone = logit(truth.clip(0, 0.99)) - logit(SURE) + least.clip(max=logit(0.99))
+        return np.where(self.rare & (truth > 0) & ~signals.vetoed, np.maximum(logits, alone), logits)

@@ -3,104 +3,102 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
-
-import numpy as np
-import torch
+from typing import TYPE_CHECKING, Any
 
 from nre.data.model_folder import Arrays
-from nre.encoder.device import enough_memory
-from nre.encoder.transformer import Encoder
-from nre.model.migration import migrate_encoder
 from nre.model.teacher import Teacher
-from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
-from nre.student.network import Network
-from nre.student.ngrams import NgramTable
-from nre.student.vectors import VectorView
-from nre.student.views import NgramView
+from nre.student.student import Student
 from nre.text.markers import Markers
+from nre.text.passages import Layout
 
-_PLAIN_FIELDS = ("labels", "held_rules", "threshold", "usual_length", "single_label", "neural")
+if TYPE_CHECKING:
+    from nre.encoder.transformer import Encoder
+    from nre.modules.soft import SoftMatcher
+    from nre.parser.seq2seq.parser import NeuralParser
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How scores become labels. `margins` raise each label's threshold above the common one, in log-odds.
+
+    `held_rules` says of each rule whether its hits stand whatever the student thinks. For `rare_labels`
+    the modules need no student's consent. `modules` are a weight and a bias for the log-odds of a tree's
+    truth, in a model that has no student.
+    """
+
+    threshold: float
+    margins: list[float]
+    held_rules: list[bool]
+    rare_labels: list[bool]
+    modules: tuple[float, list[float]] | None = None
 
 
 @dataclass(frozen=True)
 class Learned:
     """Without a `teacher`, there was too little to learn from and the model gives the regexes' labels.
 
-    `rules` are the (label, source) pairs that were fitted; `held_rules` says of each whether its exact
-    hits stand whatever the student thinks.
+    `rules` are the (label, source) pairs that were fitted.
     """
 
     labels: list[str]
     rules: list[tuple[str, str]]
-    held_rules: list[bool]
-    threshold: float
-    usual_length: int
     single_label: bool
     neural: str
-    markers: Markers
+    layout: Layout
+    decision: Decision
     teacher: Teacher | None = None
-    network: Network | None = None
-    ngrams: NgramView | None = None
-    vectors: VectorView | None = None
+    student: Student | None = None
+    encoder: Encoder | None = None
+    soft: SoftMatcher | None = None
     parser: NeuralParser | None = None
     rewrites: list[Rewrite] = field(default_factory=list)
 
     def to_files(self) -> tuple[dict[str, Any], Arrays]:
-        settings = {name: getattr(self, name) for name in (*_PLAIN_FIELDS, "rules")}
-        settings |= {"markers": self.markers.tags, "rewrites": [asdict(rewrite) for rewrite in self.rewrites]}
-        documents: dict[str, Any] = {"settings": settings}
+        settings = {name: getattr(self, name) for name in ("labels", "rules", "single_label", "neural")}
+        settings |= {"layout": asdict(self.layout), "decision": asdict(self.decision)}
+        documents: dict[str, Any] = {"settings": settings | {"rewrites": list(map(asdict, self.rewrites))}}
         arrays: Arrays = {}
         if teacher := self.teacher:
-            documents["teacher"] = teacher.weights
-            arrays["teacher"] = {"label_bias": teacher.label_bias, "rule_shifts": teacher.rule_shifts}
-        if view := self.ngrams:
-            arrays["ngrams"] = asdict(view.table) | {"weights": view.weights, "bias": view.bias}
-        if self.vectors:
-            arrays["vectors"] = self.vectors.to_arrays()
-        if network := self.network:
-            documents["encoder"], arrays["encoder"] = network.encoder.state()
-            arrays["network"] = {
-                name: x.half().cpu().numpy()
-                for name, x in network.state_dict().items()
-                if not name.startswith("encoder.")
-            }
+            documents["teacher"] = teacher.confidences
+            arrays["teacher"] = {"rule_shifts": teacher.rule_shifts, "silence": teacher.silence}
+        for name, part in {"student": self.student, "encoder": self.encoder, "modules": self.soft}.items():
+            if part is not None:
+                documents[name], arrays[name] = part.state()
         if self.parser:
             arrays["parser"] = self.parser.to_arrays()
         return documents, arrays
 
     @classmethod
-    @enough_memory()
-    def from_files(cls, documents: dict[str, Any], arrays: Arrays, device: torch.device) -> Learned:
-        documents, arrays = migrate_encoder(documents, arrays)
-        settings = documents["settings"]
-        markers = Markers(tuple(settings["markers"]))
-        parts: dict[str, Any] = {name: settings[name] for name in _PLAIN_FIELDS}
+    def from_files(cls, documents: dict[str, Any], arrays: Arrays, device: str | None) -> Learned:
+        parts = dict(documents["settings"])
+        markers = Markers(**{name: tuple(tags) for name, tags in parts["layout"]["markers"].items()})
+        parts["layout"] = Layout(**parts["layout"] | {"markers": markers})
+        parts["decision"] = Decision(**parts["decision"])
+        parts["rules"] = list(map(tuple, parts["rules"]))
+        parts["rewrites"] = [Rewrite(**rewrite) for rewrite in parts["rewrites"]]
         if "teacher" in documents:
             parts["teacher"] = Teacher(documents["teacher"], **arrays["teacher"])
-        if view := arrays.get("ngrams"):
-            parts["ngrams"] = NgramView(
-                NgramTable(view["hashes"], view["idf"]), view["weights"], view["bias"]
-            )
-        if "vectors" in arrays:
-            parts["vectors"] = VectorView.from_arrays(
-                arrays["vectors"], single_label=settings["single_label"]
-            )
-        if "network" in arrays:
-            network = Network(
-                Encoder.from_state(documents["encoder"], arrays["encoder"], markers, device),
-                len(settings["labels"]),
-                single_label=settings["single_label"],
-                has_student="ngrams" in arrays,
-            )
-            if "reader.forms" in arrays["network"]:
-                network.read_quadratically()
-            weights = {name: torch.from_numpy(np.array(x)) for name, x in arrays["network"].items()}
-            network.load_state_dict(weights | network.encoder.state_dict(prefix="encoder."))
-            parts["network"] = network.place(device)
-        if "parser" in arrays:
-            parts["parser"] = NeuralParser.from_arrays(arrays["parser"])
-        rules = [(label, source) for label, source in settings["rules"]]
-        rewrites = [Rewrite(**rewrite) for rewrite in settings["rewrites"]]
-        return cls(rules=rules, markers=markers, rewrites=rewrites, **parts)
+        if "student" in documents:
+            parts["student"] = Student.from_state(documents["student"], arrays["student"])
+        if "encoder" in documents:
+            parts |= _torch_parts(documents, arrays, markers, device)
+        return cls(**parts)
+
+
+def _torch_parts(
+    documents: dict[str, Any], arrays: Arrays, markers: Markers, device: str | None
+) -> dict[str, Any]:
+    from nre.encoder.device import choose_device, enough_memory
+    from nre.encoder.transformer import Encoder
+    from nre.modules.soft import SoftMatcher
+
+    with enough_memory():
+        encoder = Encoder.from_state(documents["encoder"], arrays["encoder"], markers, choose_device(device))
+        parts: dict[str, Any] = {"encoder": encoder}
+        parts["soft"] = SoftMatcher.from_state(documents["modules"], arrays["modules"], encoder)
+    if "parser" in arrays:
+        from nre.parser.seq2seq.parser import NeuralParser
+
+        parts["parser"] = NeuralParser.from_arrays(arrays["parser"])
+    return parts

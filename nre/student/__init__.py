@@ -1,1 +1,1 @@
-"""The student: an n-gram view and an encoder view of a text."""
+"""The student: several views of a text, and their weighted sum. Only the encoder's view needs torch."""

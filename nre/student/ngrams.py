@@ -1,101 +1,129 @@
-"""A text's words, characters and their pairs, as hashes, and the TF-IDF table over them."""
+"""The n-gram view: a linear model over the TF-IDF of stems, units and pairs of units."""
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain, pairwise
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-import regex
-from scipy.sparse import csr_array
 
-from nre.text.markers import Markers
+from nre.student.arrays import group_sums, log_odds, places_in
+from nre.student.batch import Batch
+from nre.student.units import Units
+from nre.text.markers import BETWEEN
 
-LEAST_TEXTS = 3
-_UNIT = regex.compile(r"(?V1)([[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\d+|\S)")
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-
-
-@dataclass(frozen=True, slots=True)
-class Ngrams:
-    """`hashes` is [kinds, units]: a unit's stem, the unit in its role, and its pair with the unit before."""
-
-    hashes: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
+_NEGATED = np.uint64(1 << 62)
+# The support that any word between two markers lends to their relation, so that a bare negator counts.
+LEAST_SUPPORT = 1e-4
 
 
-@lru_cache(maxsize=100_000)
-def unit_hashes(unit: str) -> tuple[int, int]:
-    """Those of its stem and of the whole unit."""
-    # Only a number's length counts, so that no telephone or case number can enter a model.
-    word = "0" * min(len(unit), 6) if unit[0].isdigit() else unit.lower()
-    return zlib.crc32(word[:5].encode(errors="replace")), zlib.crc32(word.encode(errors="replace"))
+def features_of(units: Units) -> np.ndarray:
+    """[3, units]. A negated n-gram is a feature of its own, so the data decide what it means."""
+    return units.hashes ^ (units.negated * _NEGATED)
 
 
-def ngrams_of(texts: Sequence[str], markers: Markers) -> list[Ngrams]:
-    """The texts are cut as one string, since a call to numpy costs more than a short text's arithmetic."""
-    if not texts:
-        return []
-    plain, roles = zip(*map(markers.lift, texts), strict=True)
-    pieces = _UNIT.split("\n".join(plain))
-    cuts = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
-    starts, ends = cuts[:-1:2], cuts[1::2]
-    offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    firsts = starts.searchsorted(offsets)
-    owners = np.repeat(np.arange(len(texts)), np.diff(firsts))
+class Entries(NamedTuple):
+    """The cells of a sparse matrix [passages, n-grams], row by row. `places` is each feature's cell."""
 
-    hashes = np.zeros((3, len(starts)), dtype=np.uint64)
-    pairs = chain.from_iterable(map(unit_hashes, pieces[1::2]))
-    hashes[:2] = np.fromiter(pairs, np.uint64, 2 * len(starts)).reshape(-1, 2).T
-    hashes[1] += np.concatenate(roles)[starts - owners].astype(np.uint64) << np.uint64(32)
-    hashes[2, 1:] = hashes[1, :-1] * (owners[1:] == owners[:-1])
-    hashes[2] = (hashes[2] + np.uint64(1)) * _MIX + hashes[1]
-    starts, ends = starts - offsets[owners], ends - offsets[owners]
-    return [Ngrams(hashes[:, a:b], starts[a:b], ends[a:b]) for a, b in pairwise(firsts.tolist())]
-
-
-def joined(texts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The texts' hashes end to end, and the text that each unit belongs to."""
-    return np.concatenate(texts, axis=1), np.repeat(np.arange(len(texts)), [x.shape[1] for x in texts])
-
-
-def places_in(table: np.ndarray, hashes: np.ndarray) -> np.ndarray:
-    """Each hash's place in a sorted table, or -1. Searching for sorted, distinct ones is twice as fast."""
-    distinct, inverse = np.unique(hashes, return_inverse=True)
-    found = table.searchsorted(distinct).clip(max=len(table) - 1)
-    return np.where(table[found] == distinct, found, -1)[inverse].reshape(hashes.shape)
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+    places: np.ndarray
+    norms: np.ndarray
 
 
 @dataclass(frozen=True)
 class NgramTable:
-    """The n-grams that several different texts share. Rare ones would identify people, and are left out."""
+    """`hashes` are sorted, and the last one stands for every unknown n-gram.
+
+    A row is scaled to unit length, but never up from below `least_norm`: few words are little evidence.
+    """
 
     hashes: np.ndarray
     idf: np.ndarray
-
-    @classmethod
-    def count(cls, distinct_texts: Sequence[Ngrams]) -> NgramTable:
-        each = [np.unique(text.hashes) for text in distinct_texts]
-        hashes, counts = np.unique(np.concatenate(each), return_counts=True)
-        shared = counts >= LEAST_TEXTS
-        idf = 1 + np.log((1 + len(each)) / (1 + counts[shared]))
-        # The last entry stands for every unknown n-gram.
-        return cls(np.append(hashes[shared], np.iinfo(np.uint64).max), np.append(idf, 0).astype(np.float32))
+    least_norm: float
+    marks_negation: bool
 
     def columns(self, hashes: np.ndarray) -> np.ndarray:
         return places_in(self.hashes, hashes) % len(self.hashes)
 
-    def matrix(self, texts: Sequence[np.ndarray]) -> csr_array:
-        """Unit-length rows, one for each array of hashes."""
-        columns = self.columns(np.concatenate(texts, axis=1).T.ravel()).astype(np.int32)
-        row_starts = np.cumsum([0, *(hashes.size for hashes in texts)]).astype(np.int32)
-        ones = np.ones(len(columns), dtype=np.float32)
-        rows = csr_array((ones, columns, row_starts), shape=(len(texts), len(self.hashes)))
-        rows.sum_duplicates()
-        rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
-        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(1)).clip(1e-6), np.diff(rows.indptr))
-        return rows
+    def entries(self, units: Units) -> Entries:
+        columns = self.columns(features_of(units) if self.marks_negation else units.hashes)
+        keys = columns + units.owners * len(self.hashes)
+        cells, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        rows, columns = np.divmod(cells, len(self.hashes))
+        # Unknown n-grams differ from each other, and each dilutes the known ones.
+        is_known = columns < len(self.hashes) - 1
+        values = np.where(is_known, 1 + np.log(counts), np.sqrt(counts)) * self.idf[columns]
+        norms = np.sqrt(np.bincount(rows, values**2, units.count)).clip(max(self.least_norm, 1e-6))
+        return Entries(
+            rows, columns, (values * is_known / norms[rows]).astype(np.float32), counts, places, norms
+        )
+
+    def known_words(self, units: Units) -> np.ndarray:
+        """[passages]."""
+        is_known = (places_in(self.hashes, units.hashes[0]) >= 0) & units.is_word
+        return np.bincount(units.owners, is_known, units.count)
+
+
+@dataclass(frozen=True)
+class NgramView:
+    """`weights` is [n-grams, classes]. Under a `softmax`, a last class stands for no label."""
+
+    name: ClassVar[str] = "ngrams"
+    table: NgramTable
+    weights: np.ndarray
+    bias: np.ndarray
+    softmax: bool
+
+    def scores(self, batch: Batch) -> np.ndarray:
+        cells = self.table.entries(batch.units)
+        sums = group_sums(self.weights[cells.columns] * cells.values[:, None], cells.rows, batch.units.count)
+        return log_odds(sums + self.bias, single_label=self.softmax)
+
+    def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A pair's share goes half to each of its units."""
+        units = batch.units.select(rows)
+        cells = self.table.entries(units)
+        adds = cells.values * self.weights[cells.columns, labels[cells.rows]] / cells.counts
+        stems, words, pairs = adds[cells.places]
+        passed_back = pairs / 2 * (np.diff(units.owners, prepend=-1) == 0)
+        return stems + words + pairs - passed_back + np.roll(passed_back, -1)
+
+    def denial(self, units: Units) -> np.ndarray:
+        """[passages, labels]: the share of a label's support that is negated.
+
+        Words whose negated form speaks for the label itself, as in "can't log in", are not denied. In a
+        marked passage, only the words between the markers count.
+        """
+        shares = np.zeros((units.count, len(self.bias) - self.softmax), dtype=np.float32)
+        if not len(rows := np.unique(units.owners[units.negated])):
+            return shares
+        units = units.select(rows)
+        between = units.roles == BETWEEN
+        counts = between | (np.bincount(units.owners, between) == 0)[units.owners]
+        stated, plain = self._support(features_of(units)), self._support(units.hashes)
+        denied = (plain - stated + LEAST_SUPPORT * between[:, None]) * (units.negated & counts)[:, None]
+        denied = group_sums(denied, units.owners, len(rows)).clip(0)
+        shares[rows] = denied / (
+            denied + group_sums(stated * counts[:, None], units.owners, len(rows)) + 1e-9
+        )
+        return shares
+
+    def _support(self, hashes: np.ndarray) -> np.ndarray:
+        """[units, labels]. Squaring lets the few telling words outweigh the many others."""
+        columns = self.table.columns(hashes)
+        adds = (self.weights[columns] * self.table.idf[columns, None]).sum(0)
+        return np.square(adds.clip(0))[:, : len(self.bias) - self.softmax]
+
+    def state(self) -> dict[str, np.ndarray]:
+        fields = vars(self.table) | {"weights": self.weights, "bias": self.bias, "softmax": self.softmax}
+        return {name: np.asarray(value) for name, value in fields.items()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, np.ndarray]) -> NgramView:
+        table = NgramTable(
+            state["hashes"], state["idf"], state["least_norm"].item(), state["marks_negation"].item()
+        )
+        return cls(table, state["weights"], state["bias"], state["softmax"].item())

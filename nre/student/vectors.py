@@ -1,103 +1,67 @@
-"""The view that stands in for the encoder in a fast model: word vectors, pooled by role, and a small net."""
+"""The view that stands in for the encoder where that costs too much: word vectors, pooled by role."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import log_softmax
 
-from nre.student.ngrams import Ngrams, joined, places_in
-from nre.student.views import Passages, best_passage, in_passages
-from nre.text.markers import BETWEEN
+from nre.student.arrays import group_sums, places_in
+from nre.student.batch import Batch
+from nre.student.head import Head, Pools
+from nre.student.units import Units
+from nre.text.markers import BETWEEN, Markers
 
 # The words that open and close the stretch between two marked spans say most about how they relate.
 OPENING, CLOSING = 2, 3
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class VectorTable:
     """`hashes` are sorted, and are those of words and of stems. Each has a row of `vectors`."""
 
     hashes: np.ndarray
     rows: np.ndarray
     vectors: np.ndarray
 
-    def members(self, texts: Sequence[np.ndarray], pools: int) -> tuple[np.ndarray, ...]:
-        """For each membership of a known word in a pool: its unit, the pool, its vector's row and its weight.
-
-        Units and pools are counted through all texts. An unknown word has the vector of its stem.
-        """
-        (stems, words, _), owners = joined(texts)
-        roles, words = (words >> np.uint64(32)).astype(int), words & np.uint64(2**32 - 1)
-        rows = self._rows(words)
-        rows[rows < 0] = self._rows(stems[rows < 0])
-        known = np.flatnonzero(rows >= 0)
+    def pool(self, units: Units, markers: Markers) -> tuple[np.ndarray, Pools, np.ndarray]:
+        """[passages, pools, width], the pools, and their members' vectors. An unknown word has its stem's."""
+        places = places_in(self.hashes, units.hashes[1] & np.uint64(2**32 - 1))
+        places[places < 0] = places_in(self.hashes, units.hashes[0, places < 0])
+        roles, count, known = units.roles, markers.role_count + 2, np.flatnonzero(places >= 0)
         between = known[roles[known] == BETWEEN]
-        places, own = np.arange(len(between)), owners[between]
-        opening = between[places - own.searchsorted(own) < OPENING]
-        closing = between[own.searchsorted(own, side="right") - places <= CLOSING]
-        units = np.concatenate([known, opening, closing])
-        kinds = np.append(roles[known], np.repeat([pools - 2, pools - 1], [len(opening), len(closing)]))
-        numbers = owners[units] * pools + kinds
-        return units, numbers, rows[units], (np.bincount(numbers)[numbers] ** -0.5).astype(np.float32)
-
-    def pooled(self, texts: Sequence[np.ndarray], pools: int) -> np.ndarray:
-        """[texts, pools * width]."""
-        _, numbers, rows, weights = self.members(texts, pools)
-        sums = csr_array((weights, (numbers, rows)), shape=(len(texts) * pools, len(self.vectors)))
-        return (sums @ self.vectors).reshape(len(texts), -1)
-
-    def _rows(self, hashes: np.ndarray) -> np.ndarray:
-        found = places_in(self.hashes, hashes)
-        return np.where(found < 0, -1, self.rows[found])
+        order, owners = np.arange(len(between)), units.owners[between]
+        opening = between[order - owners.searchsorted(owners) < OPENING]
+        closing = between[owners.searchsorted(owners, side="right") - order <= CLOSING]
+        members = np.concatenate([known, opening, closing])
+        kinds = np.append(roles[known], np.repeat([count - 2, count - 1], [len(opening), len(closing)]))
+        pools = Pools.of(members, units.owners[members] * count + kinds, 0.5)
+        vectors = self.vectors[self.rows[places[pools.members]]]
+        sums = group_sums(vectors * pools.weights[:, None], pools.numbers, units.count * count)
+        return sums.reshape(units.count, count, -1), pools, vectors
 
 
 @dataclass(frozen=True)
 class VectorView:
-    """One hidden layer. With one label a text, a last class stands for none."""
+    name: ClassVar[str] = "vectors"
+    table: VectorTable
+    head: Head
 
-    vocabulary: Vocabulary
-    hidden: np.ndarray
-    hidden_bias: np.ndarray
-    output: np.ndarray
-    output_bias: np.ndarray
-    single_label: bool
+    def scores(self, batch: Batch) -> np.ndarray:
+        return self.head.scores(self.table.pool(batch.units, batch.layout.markers)[0])
 
-    @property
-    def pools(self) -> int:
-        return len(self.hidden) // self.vocabulary.vectors.shape[1]
+    def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        units = batch.units.select(rows)
+        pooled, pools, vectors = self.table.pool(units, batch.layout.markers)
+        adds = self.head.contributions(pooled, labels, pools, vectors)
+        return np.bincount(pools.members, adds, len(units.owners))
 
-    def scores(self, texts: Sequence[Ngrams], passages: Sequence[Passages]) -> np.ndarray:
-        """[texts, labels], as log-odds."""
-        logits = self._activations(in_passages(texts, passages)) @ self.output + self.output_bias
-        if self.single_label:
-            logs = log_softmax(logits, axis=1)[:, :-1].clip(-16, -1e-7)
-            logits = logs - np.log(-np.expm1(logs))
-        return best_passage(logits, passages)
-
-    def contributions(self, texts: Sequence[Ngrams], labels: Sequence[int]) -> np.ndarray:
-        """What each unit of the texts adds to its text's label, the hidden units being as they are."""
-        hashes = [text.hashes for text in texts]
-        slopes = ((self._activations(hashes) > 0) * self.output.T[labels]) @ self.hidden.T
-        units, numbers, rows, weights = self.vocabulary.members(hashes, self.pools)
-        slopes = slopes.reshape(len(texts) * self.pools, -1)[numbers]
-        adds = weights * np.einsum("nw,nw->n", slopes, self.vocabulary.vectors[rows])
-        return np.bincount(units, adds, sum(own.shape[1] for own in hashes))
-
-    def _activations(self, texts: Sequence[np.ndarray]) -> np.ndarray:
-        return np.maximum(self.vocabulary.pooled(texts, self.pools) @ self.hidden + self.hidden_bias, 0)
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = vars(self.vocabulary) | {name: getattr(self, name) for name in _LAYERS}
-        return arrays | {"vectors": self.vocabulary.vectors.astype(np.float16)}
+    def state(self) -> dict[str, np.ndarray]:
+        return self.head.state() | vars(self.table) | {"vectors": self.table.vectors.astype(np.float16)}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray], *, single_label: bool) -> VectorView:
-        vocabulary = Vocabulary(arrays["hashes"], arrays["rows"], arrays["vectors"].astype(np.float32))
-        return cls(vocabulary, **{name: arrays[name] for name in _LAYERS}, single_label=single_label)
-
-
-_LAYERS = ("hidden", "hidden_bias", "output", "output_bias")
+    def from_state(cls, state: dict[str, np.ndarray]) -> VectorView:
+        rest = dict(state)
+        table = VectorTable(rest.pop("hashes"), rest.pop("rows"), rest.pop("vectors").astype(np.float32))
+        return cls(table, Head(**rest))

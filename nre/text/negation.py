@@ -7,12 +7,12 @@ from importlib.resources import files
 
 import numpy as np
 
-# How far a negator reaches within its clause. A Chinese character counts as half a word.
+from nre.text.passages import words_after, words_before
+
+# How far a negator reaches within its clause.
 REACH_WORDS = 6
-_HAN = "\u3400-\u9fff"
 _BREAK = r"[,;:!?，。；：！？\n]|\.(?!\d)|\b(?:but|however|although|though|whereas|because)\b|但|却|仍|而是"
 _CLAUSE_BREAK = re.compile(_BREAK, re.IGNORECASE)
-_WORD = re.compile(rf"</?[\w-]+>|([{_HAN}]{{1,2}}|[^\W{_HAN}]+)")
 _LONGEST_SCOPE = 120
 
 
@@ -29,7 +29,7 @@ def _any_of(phrases: Iterable[str], chinese: bool) -> str:
 
 @cache
 def _negators(chinese: bool) -> re.Pattern[str]:
-    """Group 1 denies what came before it, and group 2 what follows."""
+    """Group 1 denies its whole clause, and group 2 what follows."""
     harmless, closing, opening, answers = (
         _any_of(lexicon(f"{name}.txt"), chinese)
         for name in ("not_negations", "closing_negations", "negations", "negative_answers")
@@ -37,7 +37,8 @@ def _negators(chinese: bool) -> re.Pattern[str]:
     clause_end = rf"(?=\s*(?:{_BREAK}|[)）]|$))"
     answer = rf"[:：?？]\s*{answers}{clause_end}"
     if not chinese:
-        return re.compile(rf"\b{harmless}|({answer}|\b{closing}{clause_end})|\b({opening})", re.IGNORECASE)
+        denial = rf"{answer}|\b{closing}{clause_end}|\b(?:is|are|was|were|been) (?:\w+ly )?{closing}"
+        return re.compile(rf"\b{harmless}|({denial})|\b({opening})", re.IGNORECASE)
     # Knowing the first character lets `re` skip ahead.
     firsts = {x[0] for x in re.split(r"\(\?:|\|", harmless + closing + opening) if x} | set(":：?？")
     return re.compile(
@@ -50,18 +51,21 @@ def negated(text: str) -> list[tuple[int, int]]:
     scopes = []
     for chinese in (False,) if text.isascii() else (False, True):
         for found in _negators(chinese).finditer(text):
-            start, end = found.span()
-            if found[1]:
-                first = max(start - _LONGEST_SCOPE, 0)
-                first = max([first, *(x.end() for x in _CLAUSE_BREAK.finditer(text, first, start))])
-                words = [x.start() for x in _WORD.finditer(text, first, start) if x[1]]
-                scopes.append((min([start, *words[-2 * REACH_WORDS :]]), end))
-            elif found[2]:
-                clause_break = _CLAUSE_BREAK.search(text, end, end + _LONGEST_SCOPE)
-                last = clause_break.start() if clause_break else end + _LONGEST_SCOPE
-                words = [x.end() for x in _WORD.finditer(text, end, last) if x[1]]
-                scopes.append((start, max([end, *words[:REACH_WORDS]])))
+            if found.lastindex:
+                start, end = found.span()
+                scopes.append((_reach_back(text, start) if found[1] else start, _reach_on(text, end)))
     return sorted(scopes)
+
+
+def _reach_back(text: str, start: int) -> int:
+    first = max(start - _LONGEST_SCOPE, 0)
+    first = max([first, *(found.end() for found in _CLAUSE_BREAK.finditer(text, first, start))])
+    return words_before(text, first, start, 2 * REACH_WORDS)
+
+
+def _reach_on(text: str, end: int) -> int:
+    clause_break = _CLAUSE_BREAK.search(text, end, end + _LONGEST_SCOPE)
+    return words_after(text, end, clause_break.start() if clause_break else end + _LONGEST_SCOPE, REACH_WORDS)
 
 
 def is_negated(text: str, starts: np.ndarray) -> np.ndarray:

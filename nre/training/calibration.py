@@ -1,110 +1,169 @@
-"""Setting the threshold, on scores of texts that the scorer did not train on."""
+"""From held-out scores to the weights, thresholds and estimate of the model that is shipped."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import beta
 
-from nre.model.decision import contenders
-from nre.model.summary import Estimate
+from nre.model.decision import held_hits, standings
+from nre.model.summary import Estimate, LabelEstimate
+from nre.training.config import TrainConfig
+from nre.training.corpus import Corpus
+from nre.training.options import FitOptions
+from nre.training.teacher_fitting import Combination, Scored, cross_fitted_logits, fit_combination
+from nre.training.thresholds import (
+    Outcomes,
+    Thresholds,
+    choose_thresholds,
+    default_target,
+    label_floors,
+    threshold_without_labels,
+)
 
-# From 0.5 outwards, so that of equally good thresholds the least extreme wins. The last gives hits only.
-THRESHOLDS = np.append(expit(sorted(np.arange(-3.5, 9, 0.05), key=abs)), 1.5)
-USUAL_PRECISION = 0.9
-MOST_GAIN = 2.0
-ASSUMED = 5
-# With this many labelled texts, the precision needs no margin.
-PLENTY = 1000
+SHIFTS = np.linspace(-2, 2, 81)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    threshold: float
-    holds_hits: bool
+    """`gain` is the number of labels given for each of the regexes'."""
+
+    combination: Combination
+    thresholds: Thresholds
+    gain: float = 1.0
     estimate: Estimate | None = None
-    note: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def calibrate(
+    corpus: Corpus,
+    held_out: Scored,
+    reference: Sequence[Scored],
+    weights: np.ndarray,
+    rare_rules: np.ndarray,
+    options: FitOptions,
+    config: TrainConfig,
+) -> Calibration:
+    """`held_out` has the calibrating texts. `reference` has each fold's scores, and last the model's own."""
+    prior = Combination.prior(weights, held_out.signals)
+    if corpus.is_measured:
+        found = _on_labels(corpus, held_out, reference[:-1], prior, rare_rules, options, config)
+    else:
+        found = _on_hits(held_out, reference[:-1], prior, options, config)
+    if len(reference) < 2 or found.thresholds.threshold > 1:
+        return found
+    shift = _matching_shift(found, reference, options.single_label)
+    return replace(found, combination=replace(found.combination, bias=found.combination.bias + shift))
+
+
+def _on_labels(
+    corpus: Corpus,
+    held_out: Scored,
+    folds: Sequence[Scored],
+    prior: Combination,
+    rare_rules: np.ndarray,
+    options: FitOptions,
+    config: TrainConfig,
+) -> Calibration:
+    rows = corpus.calibrating[: len(held_out.offsets)]
+    truth, single_label, labels = corpus.truth[rows], options.single_label, corpus.matcher.labels
+    matched = corpus.matcher.predict([corpus.texts[row] for row in rows], single_label=single_label)
+    regex = np.array([[label in found.labels for label in labels] for found in matched])
+    combination = fit_combination(prior, held_out, truth)
+    logits = cross_fitted_logits(prior, held_out, truth)
+
+    # Unlabelled texts show how many scores lie near a threshold, which few labelled ones cannot.
+    others = [own.select(np.arange(fold, len(own.offsets), len(folds))) for fold, own in enumerate(folds)]
+    outcomes = Outcomes(np.concatenate([logits, *map(combination.logits, others)]), truth, single_label)
+    signals = [own.signals for own in (held_out, *others)]
+    helds = (
+        np.concatenate([held_hits(x, rare_rules) for x in signals]),
+        np.concatenate([x.hits for x in signals]),
+    )
+    target = options.precision or default_target(regex, truth, config.calibration)
+    floors = label_floors(regex, truth, target, config.calibration)
+    chosen = choose_thresholds(outcomes, helds, target, floors, config.calibration)
+
+    given = outcomes.given(helds[chosen.holds_hits], chosen.margins, chosen.threshold)[: len(truth)]
+    estimate = _estimate(labels, logits, truth, regex, given, chosen, config.calibration.interval_inflation)
+    note = f"A precision of {target:.2f} cannot be shown with these labels; {chosen.precision:.2f} can."
+    gain = float(given.sum() / max(regex.sum(), 1))
+    return Calibration(combination, chosen, gain, estimate, (note,) * (chosen.precision < target))
+
+
+def _on_hits(
+    held_out: Scored, folds: Sequence[Scored], prior: Combination, options: FitOptions, config: TrainConfig
+) -> Calibration:
+    scores, hit_count = [np.zeros(0)], 0
+    for own in folds:
+        hits = own.signals.hits
+        scores.append(standings(prior.logits(own), hits, single_label=options.single_label)[~hits])
+        hit_count += int(hits.any(1).sum() if options.single_label else hits.sum())
+    hit_scores, others = expit(prior.student_logits(held_out))[held_out.signals.hits], np.concatenate(scores)
+    # Without a student a hit's truth is that of its own words, and says nothing about other texts.
+    hit_scores = hit_scores if options.student != "none" else np.array([0.5])
+    threshold = threshold_without_labels(hit_scores, others, hit_count, options.precision, config.calibration)
+    chosen = Thresholds(threshold, np.zeros(len(prior.bias)), True, config.calibration.precision)
+    return Calibration(prior, chosen, 1 + int((others >= threshold).sum()) / max(hit_count, 1))
+
+
+def _matching_shift(found: Calibration, reference: Sequence[Scored], single_label: bool) -> float:
+    """The thresholds were set on the folds. With this bias, their mean gives as many labels as they do."""
+    chosen = found.thresholds
+
+    def counts(texts: Scored, shifts: np.ndarray) -> np.ndarray:
+        logits, held = found.combination.logits(texts), texts.signals.hits & chosen.holds_hits
+        scores = standings(logits, held, chosen.margins, single_label=single_label)
+        leads = (logits - chosen.margins)[(scores >= 0) & ~held] - logit(chosen.threshold)
+        return expit(3 * (leads + shifts[:, None])).sum(1)
+
+    wanted = np.mean([counts(texts, np.zeros(1)) for texts in reference[:-1]])
+    # A few texts near the threshold are no reason for a long shift.
+    return float(SHIFTS[(np.square(counts(reference[-1], SHIFTS) - wanted) + 16 * SHIFTS**2).argmin()])
+
+
+def _estimate(
+    labels: Sequence[str],
     logits: np.ndarray,
     truth: np.ndarray,
     regex: np.ndarray,
-    hits: np.ndarray,
-    *,
-    precision: float | None,
-    single_label: bool,
-) -> Calibration:
-    """The most recall at the precision asked for; by default the best F1 at no less than the regexes'.
+    given: np.ndarray,
+    chosen: Thresholds,
+    inflation: float,
+) -> Estimate:
+    counts = np.stack([truth, regex, regex & truth, given, given & truth]).sum(1)
+    true, regex_given, regex_right, count, right = counts.sum(1).tolist()
+    own = (
+        expit(logit(chosen.threshold) + chosen.margins).tolist()
+        if chosen.threshold < 1
+        else [chosen.threshold] * len(labels)
+    )
 
-    All arrays are [texts, labels]. `regex` is what `nre match` gives, and `hits` every exact hit.
-    """
-    truth = truth > 0
-    # Half outcome and half probability: with few labels, one lucky text must not move the threshold far.
-    credit = (truth + expit(logits)) / 2
-    regex_right = (regex & truth).sum()
-    target = precision or (regex_right + 10 * USUAL_PRECISION) / (regex.sum() + 10)
+    def interval(total: int) -> tuple[float, float]:
+        low, high = beta.ppf(
+            [0.05, 0.95], right / inflation + 0.5, (total - right) / inflation + 0.5
+        ).tolist()
+        return low * (right > 0), high if right < total else 1.0
 
-    options = [contenders(logits, held, single_label=single_label) for held in (hits, hits & False)]
-    given = np.array([[(scores >= t).sum() for t in THRESHOLDS] for scores in options])
-    right = np.array([[credit[scores >= t].sum() for t in THRESHOLDS] for scores in options])
-    # A small sample may have no text near the threshold, but new texts will. A few are therefore assumed.
-    assumed = (ASSUMED - given / 10).clip(0) * (THRESHOLDS < 1)
-    precisions = (right + assumed * THRESHOLDS) / (given + assumed).clip(1)
-    if precision:
-        margin = np.sqrt(target * (1 - target) / given.clip(1)) / 2 * (len(truth) < PLENTY)
-        allowed, worth = precisions - margin.clip(0, 0.01) >= target, right / credit.sum()
-    else:
-        allowed, worth = precisions >= target, 2 * right / (given + credit.sum())
-        allowed[0, -1] = True
-        # For probabilities, F1 is best at half its own value. Few labels must not argue far against that.
-        worth -= np.abs(THRESHOLDS.clip(max=1) - worth.max() / 2) / np.sqrt(len(truth))
-    is_reached = allowed.any()
-    # Out of reach, the best is the highest precision that the labels bear out.
-    worth = np.where(allowed, worth, -1) if is_reached else beta.ppf(0.2, right + 1, given - right + 1)
-    # Where the labels cannot tell, a student that is sure of itself may overrule a hit.
-    worth[1] += 1e-9
-    option, place = np.unravel_index(worth.argmax(), worth.shape)
-
-    chosen = options[option] >= THRESHOLDS[place]
-    correct, count, wanted = int((chosen & truth).sum()), int(chosen.sum()), int(truth.sum())
-    estimate = Estimate(
+    return Estimate(
         texts=len(truth),
-        regex_precision=float(regex_right / max(regex.sum(), 1)),
-        regex_recall=float(regex_right / wanted),
-        precision=correct / max(count, 1),
-        recall=correct / wanted,
-        precision_interval=_interval(correct, count),
-        recall_interval=_interval(correct, wanted),
+        regex_precision=regex_right / max(regex_given, 1),
+        regex_recall=regex_right / max(true, 1),
+        precision=right / max(count, 1),
+        recall=right / max(true, 1),
+        precision_interval=interval(count),
+        recall_interval=interval(true),
         calibration_error=calibration_error(expit(logits), truth),
+        by_label=[
+            LabelEstimate(*row[:2], *row[2]) for row in zip(labels, own, counts.T.tolist(), strict=True)
+        ],
     )
-    note = f"A precision of {target} cannot be shown with these labels; {precisions[option, place]:.2f} can."
-    return Calibration(float(THRESHOLDS[place]), bool(option == 0), estimate, None if is_reached else note)
-
-
-def calibrate_on_hits(
-    hit_scores: np.ndarray, other_scores: np.ndarray, hit_count: int, *, precision: float | None
-) -> Calibration:
-    """Without labels: a new label must score as well as the weaker of the held-out hits do, rules aside.
-
-    `other_scores` are those of the corpus's unmatched pairs. A gain beyond `MOST_GAIN` needs labels.
-    """
-    level = precision or USUAL_PRECISION
-    threshold = np.quantile(
-        hit_scores, np.interp(level, [0.6, 0.8, 0.9, 0.95, 1], [0, 0.03, 0.125, 0.25, 0.8])
-    )
-    room = int((MOST_GAIN * max((1 - level) / (1 - USUAL_PRECISION), 1) - 1) * hit_count)
-    if room < other_scores.size:
-        threshold = max(threshold, np.sort(other_scores)[-room - 1])
-    return Calibration(max(float(threshold), 0.5), holds_hits=True)
 
 
 def calibration_error(scores: np.ndarray, truth: np.ndarray) -> float:
     """The mean gap between score and outcome over ten bins, without the many pairs that score under 0.1."""
     bins = (scores[scores >= 0.1] * 10).astype(int).clip(max=9)
     return float(np.abs(np.bincount(bins, (scores - truth)[scores >= 0.1])).sum() / max(len(bins), 1))
-
-
-def _interval(right: int, total: int) -> tuple[float, float]:
-    low, high = beta.ppf([0.05, 0.95], right + 0.5, total - right + 0.5)
-    return float(low), float(high)

@@ -1,142 +1,187 @@
-"""The texts of one fit: what the rules and the labels say about each, and which ones calibrate."""
+"""The texts of one fit: what the rules and the labels say about each, and the part that each plays."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from statistics import fmean, median
 
 import numpy as np
 
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
-from nre.model.teacher import Signals
+from nre.model.signals import RuleSignals
 from nre.records import LabelledText
-from nre.text.markers import TAG, Markers
+from nre.text.markers import Markers
+from nre.text.passages import Layout
+from nre.text.spelling import fold
+from nre.training.config import CorpusConfig
+from nre.training.duplicates import merge_labelled, near_duplicates, wording
+from nre.training.sample import why_unfair
 
-LEAST_LABELLED = 20
-MOST_CALIBRATING = 1200
-LEAST_CALIBRATING = 10
-HITS_KEPT = 100
-MOSTLY_LABELLED = 0.8
-MANY_LABELS = 2000
+log = logging.getLogger(__name__)
+
+# About as true of Chinese as of English.
+BYTES_A_TOKEN = 4.3
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Distinct texts, the labelled ones first. `truth` [texts, labels] is zero for the others.
+    """Distinct texts in one spelling, the labelled ones first. Only those have a `truth`.
 
-    `calibrating` are the rows that set the threshold, each scored by a student that did not train on it:
-    randomly labelled texts if there are enough (`is_measured`), else some of the rules' hits.
+    `calibrating` are the rows that set the threshold: a fair sample of labelled texts if there is one
+    (`is_measured`), else some of the rules' hits. Texts of one `groups` number are left out together, and
+    no student trains on the `reference` rows. `tokens` is the mean length of what the student reads.
     """
 
     texts: list[str]
     matcher: Matcher
-    signals: Signals
+    layout: Layout
+    tokens: float
+    signals: RuleSignals
     truth: np.ndarray
     labelled: np.ndarray
-    calibrating: np.ndarray
+    pinned: np.ndarray
+    random: np.ndarray
     is_measured: bool
-    sampled_from: int
-
-    @classmethod
-    def gather(
-        cls,
-        matcher: Matcher,
-        texts: Sequence[str],
-        labelled: Sequence[LabelledText],
-        *,
-        single_label: bool,
-        most_texts: int,
-        rng: np.random.Generator,
-    ) -> Corpus:
-        known = [item for item in dict.fromkeys(labelled) if item.text.strip()]
-        known_texts = {item.text for item in known}
-        others = [text for text in dict.fromkeys(texts) if text.strip() and text not in known_texts]
-        total = len(known) + len(others)
-        if not total:
-            raise NreError("There are no texts to fit on: every one is empty.")
-        known = [known[row] for row in rng.permutation(len(known))[: 3 * most_texts]]
-        others = _sample(matcher, others, max(most_texts - len(known), most_texts // 2), rng)
-
-        kept = [item.text for item in known] + others
-        signals = Signals.of_rules(matcher, kept, single_label=single_label)
-        truth = np.zeros_like(signals.truths["exact"])
-        for row, item in enumerate(known):
-            truth[row] = [label in item.labels for label in matcher.labels]
-        is_labelled = np.arange(len(kept)) < len(known)
-
-        calibrating = np.flatnonzero([item.random for item in known])[:MOST_CALIBRATING]
-        is_measured = len(calibrating) >= LEAST_LABELLED and truth[calibrating].sum() >= 3
-        if not is_measured:
-            hits = rng.permutation(np.flatnonzero(signals.hits.any(1) & ~is_labelled))
-            calibrating = hits[: min(len(hits) // 3, MOST_CALIBRATING // 3)]
-        return cls(kept, matcher, signals, truth, is_labelled, calibrating, bool(is_measured), total)
-
-    @property
-    def can_teach(self) -> bool:
-        return len(self.calibrating) >= LEAST_CALIBRATING
-
-    @property
-    def is_mostly_labelled(self) -> bool:
-        return bool(self.labelled.mean() > MOSTLY_LABELLED)
-
-    @property
-    def has_many_labels(self) -> bool:
-        """Whether the encoder has enough to learn from without the labels that calibrate."""
-        spare = self.labelled.sum() - len(self.calibrating)
-        return self.is_measured and self.is_mostly_labelled and bool(spare >= MANY_LABELS)
+    calibrating: np.ndarray
+    groups: np.ndarray
+    reference: np.ndarray
+    notes: list[str]
 
     @property
     def known(self) -> np.ndarray:
         """[texts, labels]: the true labels where there are any, and the rules' hits elsewhere."""
-        return np.where(self.labelled[:, None], self.truth, self.signals.truths["exact"])
+        return np.where(self.labelled[:, None], self.truth, self.signals.hits)
 
-    @cached_property
-    def none_share(self) -> float:
-        """The share of the unmatched texts that have no label, as far as the labels show."""
-        unmatched = self.labelled & ~self.signals.hits.any(1)
-        return float(min((self.labelled & ~self.truth.any(1)).sum() / max(unmatched.sum(), 1), 1))
-
-    @cached_property
-    def marked_hits(self) -> np.ndarray:
-        """[texts]: whether a rule fires that names one of the corpus's markers."""
-        tags = Markers.discover(self.texts).tags
-        names = [any(tag in tags for _, tag in TAG.findall(rule.source)) for rule in self.matcher.rules]
-        return np.array([any(names[rule] for rule in firing.fired) for firing in self.signals.firings])
-
-    @cached_property
-    def trust(self) -> np.ndarray:
-        """[texts, labels]: 1 if a rule fires that seems 90% right on the labelled texts, down to 0 at 60%."""
-        right, fired = np.zeros((2, len(self.matcher.rules)))
-        for row, label, rule in self.signals.fired():
-            fired[rule] += self.labelled[row]
-            right[rule] += self.truth[row, label]
-        # A rule with few labelled hits is taken to be like the usual rule, not like the one that fires most.
-        votes = 1 / (fired + 3)
-        usual = (right @ votes + 0.95 * 2) / (fired @ votes + 2)
-        precision, best = (right + 3 * usual) / (fired + 3), np.zeros_like(self.truth)
-        for row, label, rule in self.signals.fired():
-            best[row, label] = max(best[row, label], precision[rule])
-        return ((best - 0.6) / 0.3).clip(0, 1)
-
-    @cached_property
-    def hit_trust(self) -> np.ndarray:
-        """[texts]: the trust in each text's best hit."""
-        return self.trust.max(1)
-
-    @property
-    def believed(self) -> np.ndarray:
-        """[texts, labels]: like `known`, but a hit gives way to a more trusted one in the same text."""
-        hits = (self.trust / self.hit_trust[:, None].clip(1e-6)) ** 2
-        return np.where(self.labelled[:, None], self.truth, hits)
+    def training_mask(self, fold: int, folds: int) -> np.ndarray:
+        """The texts that a fold's student may learn from."""
+        allowed = ~np.isin(self.groups, self.groups[self.calibrating[fold::folds]])
+        allowed[self.reference] = False
+        return allowed
 
 
-def _sample(matcher: Matcher, texts: list[str], count: int, rng: np.random.Generator) -> list[str]:
-    """A random sample that also keeps the hits of rare labels."""
-    if len(texts) <= count:
-        return texts
-    shuffled = [texts[row] for row in rng.permutation(len(texts))]
-    hits = Signals.of_rules(matcher, shuffled, single_label=False).hits
-    kept = (hits & (hits.cumsum(0) <= HITS_KEPT)).any(1) | (np.arange(len(texts)) < count)
-    return [shuffled[row] for row in np.flatnonzero(kept)]
+def gather(
+    matcher: Matcher,
+    texts: Sequence[str],
+    labelled: Sequence[LabelledText],
+    pinned: Sequence[LabelledText],
+    *,
+    single_label: bool,
+    config: CorpusConfig,
+    rng: np.random.Generator,
+) -> Corpus:
+    matcher = matcher.respelled(fold)
+    known, pins, others, notes = _distinct(texts, labelled, pinned, rng)
+    total = len(known) + len(others)
+    if not total:
+        raise NreError("There are no texts to fit on: every one is empty.")
+    layout, tokens = _shape([*(item.text for item in known), *others][:: total // 2000 + 1], config)
+    most = config.most_texts
+    if tokens <= config.long_text_tokens:
+        most = min(most, int(config.most_tokens / (tokens + 2)))
+    known = known[: pins + 3 * most]
+    sampled = others[: max(most - len(known), most // 2)]
+    kept = (
+        [item.text for item in known] + sampled + _rare_hits(matcher, others, len(sampled), config.hits_kept)
+    )
+    if len(kept) < total:
+        notes.append(f"The texts are a sample of the {total:,} distinct ones given.")
+
+    signals = RuleSignals.of(matcher, matcher.run(kept, single_label=single_label), single_label=single_label)
+    truth, rows = np.zeros_like(signals.hits), np.arange(len(kept))
+    truth[: len(known)] = np.reshape(
+        [[x in item.labels for x in matcher.labels] for item in known], (-1, truth.shape[1])
+    )
+    unlabelled, random = rows[len(known) :][: len(sampled)], np.flatnonzero([item.random for item in known])
+    is_measured = len(random) >= config.least_labelled
+    if is_measured and (
+        reason := why_unfair(signals.hits[random], truth[random], signals.hits[unlabelled], matcher.labels)
+    ):
+        is_measured = False
+        notes.append(
+            f"The labelled texts are not a fair sample: {reason}. They can teach the model, but not measure "
+            "it. That needs texts drawn at random, with - for those that have no label."
+        )
+    is_measured = is_measured and truth[random].sum() >= 3
+
+    # Labelled texts serve for reference only where there are more than can calibrate.
+    spare = np.append(unlabelled[::-1], random[config.most_calibrating :][::-1])
+    reference = spare[: min(int(config.reference_share * len(spare)), config.most_reference)]
+    hits = np.flatnonzero(signals.hits.any(1) & (rows >= pins))
+    calibrating = np.setdiff1d(random if is_measured else hits, reference)[: config.most_calibrating]
+    groups = rows.copy()
+    if is_measured:
+        groups[: len(known)] = near_duplicates(
+            kept[: len(known)], calibrating[-1] + 1, layout.markers, config.near_duplicate
+        )
+        # One text stands for its group, and a pinned case is never left out.
+        calibrating = np.sort(calibrating[np.unique(groups[calibrating], return_index=True)[1]])
+        calibrating = calibrating[~np.isin(groups[calibrating], groups[:pins])]
+        is_measured = len(calibrating) >= config.least_labelled and truth[calibrating].sum() >= 3
+        calibrating = calibrating if is_measured else np.setdiff1d(hits, reference)[: config.most_calibrating]
+    is_labelled, is_pinned = rows < len(known), rows < pins
+    return Corpus(
+        kept,
+        matcher,
+        layout,
+        tokens,
+        signals,
+        truth,
+        is_labelled,
+        is_pinned,
+        np.isin(rows, random),
+        bool(is_measured),
+        calibrating,
+        groups,
+        reference,
+        notes,
+    )
+
+
+def _distinct(
+    texts: Sequence[str],
+    labelled: Sequence[LabelledText],
+    pinned: Sequence[LabelledText],
+    rng: np.random.Generator,
+) -> tuple[list[LabelledText], int, list[str], list[str]]:
+    """In random order: the labelled texts, how many pinned ones lead them, and the others. Then notes."""
+    pins = {
+        wording(fold(x.text)): LabelledText(fold(x.text), x.labels, random=False)
+        for x in pinned
+        if x.text.strip()
+    }
+    merged, conflicts = merge_labelled([replace(x, text=fold(x.text)) for x in labelled if x.text.strip()])
+    known = pins | {
+        key: merged[row]
+        for row in rng.permutation(len(merged))
+        if (key := wording(merged[row].text)) not in pins
+    }
+    distinct = {wording(text): text for text in map(fold, reversed([*texts, *conflicts])) if text.strip()}
+    others = [text for key, text in distinct.items() if key not in known]
+    notes = []
+    if conflicts:
+        shown = "; ".join(repr(text[:40]) for text in conflicts[:5])
+        log.warning("These texts have conflicting labels: %s%s", shown, "; ..." * (len(conflicts) > 5))
+        notes.append(
+            f"{len(conflicts):,} texts have conflicting labels. The majority counts, and a tie as unknown."
+        )
+    return list(known.values()), len(pins), [others[row] for row in rng.permutation(len(others))], notes
+
+
+def _shape(sample: Sequence[str], config: CorpusConfig) -> tuple[Layout, float]:
+    layout = Layout(
+        Markers.discover(sample), max(int(median(map(len, sample))), config.least_usual_length), config.reach
+    )
+    read = (text[slice(*layout.passages(text)[0])].encode(errors="replace") for text in sample)
+    # One huge text must not make a corpus long.
+    return layout, fmean(min(len(own) / BYTES_A_TOKEN, 10 * config.long_text_tokens) for own in read)
+
+
+def _rare_hits(matcher: Matcher, texts: list[str], sampled: int, count: int) -> list[str]:
+    """The texts beyond the sample that bring a label up to `count` hits."""
+    if sampled == len(texts):
+        return []
+    hits = RuleSignals.of(matcher, matcher.run(texts), single_label=False).hits
+    return [texts[row] for row in np.flatnonzero((hits & (hits.cumsum(0) <= count)).any(1)) if row >= sampled]

@@ -1,38 +1,46 @@
 """A whole fit, from rules and texts to a calibrated model."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
-from scipy.special import expit
+from torch import nn
 
-from nre.encoder.pretrained import default_encoder, fetch_encoder
+from nre.encoder.device import choose_device, deterministic, enough_memory
+from nre.encoder.pretrained import Pretrained, default_encoder
 from nre.encoder.threads import small_matrices
+from nre.encoder.transformer import Encoder
 from nre.exact.matcher import Matcher
-from nre.model.engine import soft_rules
-from nre.model.learned import Learned
+from nre.model.engine import soft_rules, truth_logits
+from nre.model.learned import Decision, Learned
 from nre.model.model import Model
 from nre.model.origin import record_origin
+from nre.model.signals import RuleSignals
 from nre.model.summary import Summary
-from nre.parser.rules import Rule
+from nre.modules.book import Entry
+from nre.modules.soft import SoftMatcher
+from nre.parser.rules import Rule, rules_to_document
 from nre.records import LabelledText
-from nre.student.network import Network, choose_device
-from nre.text.markers import Markers
-from nre.training.calibration import Calibration, calibrate, calibrate_on_hits
-from nre.training.corpus import Corpus
+from nre.training.calibration import Calibration, calibrate
+from nre.training.config import TrainConfig
+from nre.training.corpus import Corpus, gather
+from nre.training.modules.fit import fit_modules
 from nre.training.options import FitOptions
 from nre.training.parser.stage import fit_parser
-from nre.training.recipes import Trained, modules_alone, with_student
-from nre.training.stages import Stages
-from nre.training.student.teacher_fitting import cross_fitted_logits, fit_teacher, prior_teacher
-from nre.training.workspace import Workspace
+from nre.training.pinned import correct_pinned, require_pinned
+from nre.training.plan import FitPlan, plan_fit
+from nre.training.stages import Result, Stages, Work
+from nre.training.student.folds import Scores, distil
+from nre.training.student.training_set import TrainingSet, read_corpus
+from nre.training.teacher_fitting import Scored
 
-MOST_TEXTS = 12_000
-MOST_READ_TOKENS = 400_000
-LEAST_EXAMPLES = 15
-GAIN_SAMPLE = 1500
+TOO_LITTLE = (
+    "That is too little to learn from, so the model gives the regexes' labels. "
+    "It needs {0.least_hits} texts that a rule hits, or a fair sample of {0.least_labelled} labelled ones."
+)
 
 
 @small_matrices()
@@ -42,121 +50,180 @@ def fit_model(
     labelled: Sequence[LabelledText] = (),
     options: FitOptions | None = None,
     *,
+    pinned: Sequence[LabelledText] = (),
+    phrases: Sequence[Entry] = (),
+    config: TrainConfig | None = None,
     checkpoints: Path | None = None,
     progress: bool = False,
 ) -> Model:
     """Finished stages are saved in `checkpoints`, and a fit of the same inputs resumes from them."""
-    options = options or FitOptions()
-    keys = [(rule.label, rule.source) for rule in rules]
-    stages = Stages((keys, texts, labelled, options), options.seed, checkpoints, progress=progress)
-    corpus, network = prepare(Matcher(rules), texts, labelled, options, stages)
+    matcher, options, config = Matcher(rules), options or FitOptions(), config or TrainConfig()
+    options = replace(options, single_label=options.single_label or matcher.first_match)
+    inputs = rules_to_document(rules), texts, labelled, options, pinned, phrases, config
+    stages = Stages(inputs, options.seed, checkpoints, progress=progress)
+    corpus = gather(
+        matcher,
+        texts,
+        labelled,
+        pinned,
+        single_label=options.single_label,
+        config=config.corpus,
+        rng=stages.rng("corpus"),
+    )
     summary = Summary(
-        len(corpus.texts), int(corpus.labelled.sum()), int(corpus.signals.hits.any(1).sum()), 1.0
+        len(corpus.texts),
+        int(corpus.labelled.sum()),
+        int(corpus.signals.hits.any(1).sum()),
+        1.0,
+        notes=corpus.notes,
     )
-    notes = _corpus_notes(corpus)
-    markers, labels = network.encoder.markers, corpus.matcher.labels
-    learned = Learned(labels, keys, [True] * len(keys), 0.5, 0, options.single_label, options.neural, markers)
-    if not corpus.can_teach:
-        return record_origin(Model(rules, learned, replace(summary, notes=notes)), texts, labelled)
-
-    work = Workspace(corpus, network, options, stages)
-    if "S" in options.neural and not options.fast:
-        parser, rewrites = fit_parser(corpus, options, stages)
-        learned = replace(learned, parser=parser, rewrites=rewrites)
-        work.soft_rules = soft_rules(rules, parser, rewrites)
-        notes += [f"The neural parser rewrote {rewrite}" for rewrite in rewrites]
-    trained = with_student(work) if network.has_student else modules_alone(work)
-    if trained.module_progress is not None:
-        before, warmed, reinforced = trained.module_progress
-        stages.say(
-            f"Held-out reward: pretrained {before:.3f}, warm-up {warmed:.3f}, REINFORCE {reinforced:.3f}"
-        )
-
-    # A model folder holds half precision, and the model must score the same before and after saving.
-    network.half().float().requires_grad_(False).words.cache.clear()
-    teacher = prior_teacher(trained.signals, trained.priors)
-    if corpus.is_measured:
-        teacher = fit_teacher(trained.signals, corpus.truth[trained.rows], trained.priors)
-    learned = replace(learned, teacher=teacher, ngrams=trained.ngrams, usual_length=work.usual_length)
-    learned = replace(learned, vectors=trained.vectors, network=None if options.fast else network)
-    if corpus.is_measured:
-        calibration = _calibrate_on_labels(corpus, trained, options)
-        gain = 1.0
-    else:
-        calibration, gain = _calibrate_without_labels(corpus, trained, Model(rules, learned, summary), work)
     # The student may not overrule the rules of a label that it has hardly seen.
-    is_rare = corpus.known.sum(0)[corpus.signals.rule_columns] < LEAST_EXAMPLES
-    learned = replace(
-        learned, threshold=calibration.threshold, held_rules=(is_rare | calibration.holds_hits).tolist()
-    )
-    notes += [calibration.note] if calibration.note else []
-    summary = replace(summary, gain=gain, estimate=calibration.estimate, notes=notes)
-    return record_origin(Model(rules, learned, summary), texts, labelled)
+    rare = corpus.known.sum(0) < config.corpus.rare_label
+    decision = Decision(0.5, [0.0] * len(rare), rare[corpus.signals.rule_columns].tolist(), rare.tolist())
+    keys = [(rule.label, rule.source) for rule in matcher.rules]
+    learned = Learned(matcher.labels, keys, options.single_label, options.neural, corpus.layout, decision)
+
+    if corpus.is_measured or summary.hits >= config.corpus.least_hits:
+        with enough_memory(), deterministic(choose_device(options.device)):
+            learned, summary = _Fit(corpus, options, config, stages).run(learned, summary, phrases)
+    else:
+        summary = replace(summary, notes=[*summary.notes, TOO_LITTLE.format(config.corpus)])
+    model = correct_pinned(Model(rules, learned, summary, options.device), pinned)
+    require_pinned(model, pinned)
+    return record_origin(model, texts, labelled, pinned=pinned, phrases=phrases)
 
 
-def prepare(
-    matcher: Matcher,
-    texts: Sequence[str],
-    labelled: Sequence[LabelledText],
-    options: FitOptions,
-    stages: Stages,
-) -> tuple[Corpus, Network]:
-    device = choose_device(options.device)
+@dataclass(frozen=True)
+class _Fit:
+    corpus: Corpus
+    options: FitOptions
+    config: TrainConfig
+    stages: Stages
 
-    def gather(most_texts: int) -> Corpus:
-        rng = stages.rng("corpus")
-        return Corpus.gather(
-            matcher, texts, labelled, single_label=options.single_label, most_texts=most_texts, rng=rng
+    def run(self, learned: Learned, summary: Summary, phrases: Sequence[Entry]) -> tuple[Learned, Summary]:
+        corpus, options, config, stages = self.corpus, self.options, self.config, self.stages
+        plan, encoder = self._plan()
+        has_parser = "S" in options.neural and not options.fast
+        stages.announce(str(plan), 1 + has_parser + (not options.fast) + plan.folds * bool(plan.views))
+        data = stages.show("Reading the texts", read_corpus(corpus, encoder, plan, config))
+
+        if has_parser:
+            parser, rewrites = fit_parser(
+                corpus, options.precision or config.calibration.precision, options.seed, stages
+            )
+            learned = replace(learned, parser=parser, rewrites=rewrites)
+        # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
+        rows = corpus.calibrating[: None if plan.views else max(int(corpus.labelled.sum()) // 4, 10)]
+        signals, soft = corpus.signals.select(rows), None
+        if encoder is not None and not options.fast:
+            soft, signals = self._train_modules(data, learned, rows, phrases)
+            learned = replace(learned, encoder=encoder, soft=soft)
+
+        rare_rules = np.array(learned.decision.held_rules)
+        if plan.views:
+            distilled = distil(data, plan, config, stages, single_label=options.single_label)
+            learned, weights = (
+                replace(learned, student=distilled.student),
+                np.array([*distilled.student.weights.values()]),
+            )
+            others = corpus.signals.select(corpus.reference)
+            if soft is not None:
+                others = self._match_softly(data, learned, soft, corpus.reference)
+            held_out = _by_student(signals, distilled.held_out, weights)
+            reference = [_by_student(others, scores, weights) for scores in distilled.reference]
+        else:
+            assert soft is not None
+            weights, held_out = np.ones(1), _by_modules(signals)
+            reference = [_by_modules(self._match_softly(data, learned, soft, corpus.reference))] * 2
+        found = calibrate(corpus, held_out, reference, weights, rare_rules, options, config)
+
+        if encoder is not None:
+            encoder.freeze()
+        notes = [*summary.notes, *(f"The neural parser rewrote {x}" for x in learned.rewrites), *found.notes]
+        summary = replace(summary, gain=found.gain, estimate=found.estimate, notes=notes, plan=asdict(plan))
+        return _calibrated(learned, found), summary
+
+    def _plan(self) -> tuple[FitPlan, Encoder | None]:
+        corpus, options = self.corpus, self.options
+        if options.fast and corpus.tokens > self.config.corpus.long_text_tokens:
+            return plan_fit(corpus, None, 0, options, self.config), None
+        name = options.encoder or default_encoder(corpus.texts)
+        pretrained = Pretrained(name, corpus.texts)
+        plan = plan_fit(corpus, Path(name).name, pretrained.layer_count, options, self.config)
+        return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
+
+    def _train_modules(
+        self, data: TrainingSet, learned: Learned, rows: np.ndarray, phrases: Sequence[Entry]
+    ) -> tuple[SoftMatcher, RuleSignals]:
+        """The modules, and what they say of `rows` without having trained on their labels."""
+        corpus, options, encoder = self.corpus, self.options, data.encoder
+        assert encoder is not None
+        alone, rules = (
+            options.student == "none",
+            soft_rules(corpus.matcher.rules, learned.parser, learned.rewrites),
+        )
+        texts = corpus.texts, corpus.signals.firings, corpus.truth.astype(np.float32), corpus.labelled
+        fit = partial(
+            fit_modules, rules, encoder, *texts, rows, data.trunk or None, config=self.config.modules
         )
 
-    corpus = gather(MOST_TEXTS)
-    encoder = fetch_encoder(
-        options.encoder or default_encoder(corpus.texts), corpus.texts, Markers.discover(corpus.texts)
-    )
-    affordable = int(MOST_READ_TOKENS / (2 + fmean(map(len, encoder.tokenize(corpus.texts[::50])))))
-    if encoder.depths.top and affordable < len(corpus.texts):
-        corpus = gather(min(affordable, MOST_TEXTS))
-    has_student = options.student != "none"
-    network = Network(
-        encoder, len(matcher.labels), single_label=options.single_label, has_student=has_student
-    )
-    return corpus, network.place(device)
+        def work(rng: np.random.Generator) -> Work[Result]:
+            fitted = yield from fit(
+                neural=options.neural, alone=alone, precision=options.precision, phrases=phrases, rng=rng
+            )
+            document, arrays = fitted.soft.state()
+            if fitted.report:
+                self.stages.say(fitted.report)
+            result = {"document": np.frombuffer(json.dumps(document).encode(), np.uint8)}
+            result |= {"truth": fitted.held_out.truth, "contrary": fitted.held_out.contrary}
+            return result | {f"state.{name}": array for name, array in arrays.items()}
 
-
-def _corpus_notes(corpus: Corpus) -> list[str]:
-    notes = []
-    if corpus.sampled_from > len(corpus.texts):
-        notes.append(f"The texts are a sample of the {corpus.sampled_from:,} distinct ones given.")
-    if not corpus.can_teach:
-        notes.append(
-            "That is too little to learn from, so the model gives the regexes' labels. "
-            "It needs 30 texts that a rule hits, or 20 labelled ones."
+        result = self.stages.run(
+            "Training the modules", work, nn.ModuleList([encoder.top, encoder.roles] * alone)
         )
-    return notes
+        state = {name.removeprefix("state."): x for name, x in result.items() if name.startswith("state.")}
+        soft = SoftMatcher.from_state(json.loads(result["document"].tobytes()), state, encoder)
+        return soft, corpus.signals.select(rows).with_soft(result["truth"], result["contrary"])
+
+    def _match_softly(
+        self, data: TrainingSet, learned: Learned, soft: SoftMatcher, rows: np.ndarray
+    ) -> RuleSignals:
+        signals, rules = (
+            self.corpus.signals.select(rows),
+            soft_rules(self.corpus.matcher.rules, learned.parser, learned.rewrites),
+        )
+        texts, trunk = (
+            [self.corpus.texts[row] for row in rows],
+            [data.trunk[row] for row in rows] if data.trunk else None,
+        )
+        found = soft.bind(rules, learned.neural).match(
+            texts, signals.firings, ~signals.vetoed & ~signals.hits, trunk
+        )
+        return signals.with_soft(found.truth, found.contrary)
 
 
-def _calibrate_on_labels(corpus: Corpus, trained: Trained, options: FitOptions) -> Calibration:
-    truth, single_label = corpus.truth[trained.rows], options.single_label
-    matched = corpus.matcher.predict([corpus.texts[row] for row in trained.rows], single_label=single_label)
-    regex = np.array([[label in found.labels for label in corpus.matcher.labels] for found in matched])
-    logits = cross_fitted_logits(trained.signals, truth, trained.priors)
-    return calibrate(
-        logits, truth, regex, trained.signals.hits, precision=options.precision, single_label=single_label
+def _by_student(signals: RuleSignals, scores: Scores, weights: np.ndarray) -> Scored:
+    logits, doubt, views = scores[0], scores[1], scores[2:]
+    return Scored(signals, views, logits - np.tensordot(weights, views, 1) - doubt * ~signals.hits)
+
+
+def _by_modules(signals: RuleSignals) -> Scored:
+    """The trees' truth is the one view, and a label needs a tree that matched."""
+    truth = np.where(signals.hits, 1, signals.truths["soft"])
+    signals = signals.with_soft(np.zeros_like(truth), signals.truths["contrary"])
+    return Scored(signals, truth_logits(truth)[None], np.where(truth > 0, 0, -np.inf))
+
+
+def _calibrated(learned: Learned, found: Calibration) -> Learned:
+    combination, chosen = found.combination, found.thresholds
+    held = [is_held or chosen.holds_hits for is_held in learned.decision.held_rules]
+    decision = replace(
+        learned.decision, threshold=chosen.threshold, margins=chosen.margins.tolist(), held_rules=held
     )
-
-
-def _calibrate_without_labels(
-    corpus: Corpus, trained: Trained, model: Model, work: Workspace
-) -> tuple[Calibration, float]:
-    """Also the number of labels that the model gives for each of the regexes'."""
-    assert model.engine is not None
-    rows = work.stages.rng("gain").permutation(work.rows)[:GAIN_SAMPLE]
-    scores, hits = model.scores([corpus.texts[row] for row in rows]), corpus.signals.hits[rows]
-    if model.single_label:
-        scores = scores * (scores == scores.max(1, keepdims=True)) * ~hits.any(1, keepdims=True)
-    hit_count = max(int(hits.any(1).sum() if model.single_label else hits.sum()), 1)
-    # Without a student a hit's truth is that of its own words, and says nothing about other texts.
-    student = expit(model.engine.teacher.student_logits(trained.signals))[trained.signals.hits]
-    hit_scores = student if trained.ngrams else np.array([0.5])
-    calibration = calibrate_on_hits(hit_scores, scores[~hits], hit_count, precision=work.options.precision)
-    return calibration, 1 + int((scores[~hits] >= calibration.threshold).sum()) / hit_count
+    if student := learned.student:
+        weights = dict(zip(student.weights, combination.weights.tolist(), strict=True))
+        student = replace(student, weights=weights, bias=combination.bias.astype(np.float32))
+        return replace(learned, student=student, teacher=combination.teacher, decision=decision)
+    teacher = replace(combination.teacher, confidences=combination.teacher.confidences | {"soft": 0.0})
+    decision = replace(decision, modules=(combination.weights.item(), combination.bias.tolist()))
+    return replace(learned, teacher=teacher, decision=decision)

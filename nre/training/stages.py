@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from nre import __version__
 from nre.data.output import atomic_file
+from nre.data.terminal import printable
 from nre.errors import NreError
 
 Result = dict[str, np.ndarray]
@@ -32,6 +33,16 @@ class Stages:
         described = repr((__version__, inputs)).encode(errors="backslashreplace")
         self.fingerprint = hashlib.sha256(described).hexdigest()[:16]
         self.seed, self.checkpoints, self.progress = seed, checkpoints, progress
+        self.started = self.count = 0
+
+    def announce(self, plan: str, stages: int) -> None:
+        self.count = stages
+        self.say(plan)
+
+    def _start(self, name: str) -> None:
+        self.started += 1
+        if not sys.stderr.isatty():
+            self.say(f"[{self.started}/{self.count}] {name}")
 
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
@@ -47,6 +58,7 @@ class Stages:
             yield rng
 
     def show(self, name: str, work: Work[Value]) -> Value:
+        self._start(name)
         started = time.monotonic()
         style = "{desc} {percentage:3.0f}% |{bar:30}| {remaining} left"
         hidden = None if self.progress else True
@@ -61,7 +73,7 @@ class Stages:
 
     def say(self, message: str) -> None:
         if self.progress:
-            print(message, file=sys.stderr)
+            print(printable(message, keep="\n"), file=sys.stderr, flush=True)
 
     def run(
         self, name: str, work: Callable[[np.random.Generator], Work[Result]], trains: nn.Module | None = None
@@ -71,6 +83,7 @@ class Stages:
         file = self.checkpoints and self.checkpoints / f"{self.fingerprint}-{zlib.crc32(name.encode()):08x}"
         if file and (result := _load(file)) is not None:
             trains.load_state_dict({key: torch.from_numpy(result[f"/{key}"]) for key in trains.state_dict()})
+            self._start(name)
             self.say(f"{name}: resumed")
             return result
         with self.seeded(name) as rng:

@@ -62,7 +62,7 @@ def test_eval_puts_the_model_beside_its_rules(model, model_folder, labelled, cap
 def test_fit_keeps_its_checkpoints_until_the_model_is_saved(model, labelled, capsys, monkeypatch):
     calls = []
 
-    def interrupted_once(rules, texts, true_labels, options, *, checkpoints, progress):
+    def interrupted_once(rules, texts, true_labels, options, *, checkpoints, **_):
         calls.append((rules, texts, true_labels, options))
         if not checkpoints.exists():
             checkpoints.mkdir()
@@ -74,7 +74,7 @@ def test_fit_keeps_its_checkpoints_until_the_model_is_saved(model, labelled, cap
     command += ["--precision", "0.9", "--single-label", "--fast", "--seed", "3"]
     assert main(command) == 130
     assert not Path("model").exists()
-    assert printed(capsys, *command) == f"{model.summary}\n"
+    assert printed(capsys, *command) == f"{model.summary}\nThe model's ID is {model.id}.\n"
     options = FitOptions(precision=0.9, single_label=True, fast=True, seed=3)
     assert calls[1] == (model.rules, [item.text for item in labelled], labelled, options)
     assert Model.load("model").rules == model.rules

@@ -2,33 +2,37 @@ import random
 
 import numpy as np
 
-from nre.model.evidence import relied_on
-from nre.records import Span
-from nre.student.ngrams import ngrams_of
+from nre.model.reasons import telling_phrases
+from nre.student.units import Units
 from nre.text.markers import Markers
+from nre.text.words import word_spans
 from scripts.faithfulness import deletion_rows, moved, without
 
 
-def chosen(text, adds, lead, given=()):
-    spans = relied_on(text, ngrams_of([text], Markers())[0], np.array(adds, dtype=float), lead, list(given))
-    return [span.text for span in spans]
+def chosen(text, adds):
+    units = Units.of([text], Markers())
+    return [
+        text[start:end]
+        for start, end in telling_phrases(text, units.starts, units.ends, np.array(adds, float))
+    ]
 
 
-def test_spans_are_the_fewest_that_outweigh_the_lead():
-    text, adds = "red fox ran far and hid in a very deep and dark old wood", [0, 5, 0, 3, 0, 2, *[0] * 8]
-    assert chosen(text, adds, 1) == ["fox"]
-    assert chosen(text, adds, 4.5) == ["fox", "far"]
-    assert chosen(text, adds, 50) == ["fox", "far", "hid"]
-    assert chosen(text, adds, 4.5, [Span(4, 7, "fox", "fox")]) == ["far"]
+def test_a_reason_is_the_words_that_add_most():
+    text = "red fox ran far and hid in a very deep and dark old wood"
+    assert chosen(text, [0, 5, 0, 3, 0, 1, *[0] * 8]) == ["fox", "far"]
+    assert chosen(text, [3, 5, 0, 0, 0, 4, *[0] * 8]) == ["red fox", "hid"]
 
 
-def test_spans_stop_near_a_third_of_the_text():
-    text = " ".join(["word"] * 60)
-    assert 0.25 < sum(map(len, chosen(text, [1] * 60, 100))) / len(text) <= 1 / 3
-
-
-def test_a_chinese_character_comes_with_its_neighbour():
-    assert chosen("他趁夜窃得现金后离开了现场", [0, 0, 0, 6, 0.1, *[0] * 8], 1) == ["窃得"]
+def test_a_reason_has_at_most_five_phrases_of_whole_words():
+    rng, text = (
+        np.random.default_rng(0),
+        "被告人在小区内盗走雅马哈牌电动自行车一辆，经鉴定价值人民币三千元，后被公安机关抓获" * 4,
+    )
+    starts, ends = map(set, zip(*word_spans(text), strict=True))
+    units = Units.of([text], Markers())
+    for _ in range(20):
+        spans = telling_phrases(text, units.starts, units.ends, rng.normal(size=len(text)))
+        assert 1 <= len(spans) <= 5 and all(start in starts and end in ends for start, end in spans)
 
 
 def test_deleting_the_spans_takes_the_label_and_deleting_others_does_not(chinese_model, example):

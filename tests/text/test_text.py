@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from nre.text.markers import AFTER, BETWEEN, FIRST_TAG, OUTSIDE, Markers
-from nre.text.passages import passages
+from nre.text.passages import Layout
 from nre.text.polarity import negated_words, pole_words, poles_of
 from nre.text.words import word_spans, words_of
 
@@ -71,7 +71,7 @@ def test_passages_cover_a_long_text_without_gaps():
         text = "".join(
             rng.choices("甲乙。. ", weights=[40, 40, rng.randrange(3), 1, 5], k=rng.randint(201, 900))
         )
-        whole, *parts = passages(text, 50, Markers())
+        whole, *parts = Layout(Markers(), 50).passages(text)
         assert whole == (0, len(text)) == (parts[0][0], parts[-1][1])
         assert all(before[1] == after[0] for before, after in pairwise(parts))
         assert all(0 < end - start <= 100 for start, end in parts)

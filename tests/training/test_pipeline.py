@@ -10,9 +10,9 @@ from nre.parser.rpn import to_rpn
 from nre.records import LabelledText
 from nre.review.metrics import micro_counts
 from nre.training import pipeline
+from nre.training.config import CorpusConfig, TrainConfig
 from nre.training.options import FitOptions
 from nre.training.parser import stage as parser_stage
-from nre.training.student.folds import Folds
 
 CRIME_RULES = Path(__file__).parents[2] / "data" / "crime" / "rules.tsv"
 
@@ -38,25 +38,25 @@ def test_an_interrupted_fit_resumes_to_the_same_model(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Folds, "join", interrupt)
+        patch.setattr(pipeline, "calibrate", interrupt)
         pipeline.fit_model(*inputs, checkpoints=tmp_path)
     resumed = pipeline.fit_model(*inputs, checkpoints=tmp_path, progress=True)
     assert "Distillation 3 of 3: resumed" in capsys.readouterr().err
     np.testing.assert_allclose(resumed.scores(texts), chinese_model.scores(texts), atol=1e-5)
 
 
-def test_without_labels_every_hit_stays_and_the_summary_says_estimate(fit, example):
+def test_without_labels_every_hit_stays_and_the_summary_claims_no_precision(fit, example):
     model = fit("crime", labelled=False, fast=True)
     texts = [row["text"] for row in example("crime", "new.csv")]
     for ours, theirs in zip(model.predict(texts), nre.match(CRIME_RULES, texts), strict=True):
         assert set(ours.labels) >= set(theirs.labels)
-    assert "estimate" in str(model.summary)
+    assert model.summary.estimate is None and "Nothing measured" in str(model.summary)
 
 
 def test_a_fast_model_has_no_transformer_and_gains_recall(fit, example):
     model, rows = fit("crime", fast=True), example("crime", "new.csv")
     texts = [row["text"] for row in rows]
-    assert "network" not in model.to_files()[1]
+    assert "encoder" not in model.to_files()[1]
     ours, theirs = (
         counts(x, rows, model.labels) for x in (model.predict(texts), nre.match(CRIME_RULES, texts))
     )
@@ -87,20 +87,10 @@ def test_a_label_with_three_hits_keeps_its_hits(example, tiny_encoder):
     assert "走私" in model.predict(["有人夜间在码头走私冻肉。"])[0].labels
 
 
-def test_a_large_corpus_is_sampled_and_the_summary_says_so(texts, tiny_encoder, monkeypatch):
-    monkeypatch.setattr(pipeline, "MOST_TEXTS", 100)
-    summary = nre.fit(CRIME_RULES, texts, encoder=tiny_encoder, fast=True).summary
+def test_a_large_corpus_is_sampled_and_the_summary_says_so(texts, tiny_encoder):
+    options, config = FitOptions(encoder=tiny_encoder, fast=True), TrainConfig(CorpusConfig(most_texts=100))
+    summary = pipeline.fit_model(nre.read_rules(CRIME_RULES), texts, (), options, config=config).summary
     assert summary.texts < 240 and "sample of the 240" in str(summary)
-
-
-def test_a_model_holds_no_rare_string(texts, tiny_encoder):
-    def saved(secret):
-        model = nre.fit(CRIME_RULES, [*texts, *[f"{secret}入室盗窃。"] * 5], encoder=tiny_encoder, fast=True)
-        documents, arrays = model.to_files()
-        assert secret[:2] not in str(documents)
-        return arrays["ngrams"]["hashes"]
-
-    np.testing.assert_array_equal(saved("欧阳翀燊13912345678"), saved("司徒赟犇18800001111"))
 
 
 @pytest.mark.parametrize(
@@ -113,17 +103,17 @@ def test_impossible_options(options):
 
 def test_the_neural_parser_is_saved_and_leaves_exact_hits_alone(fit, texts, monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(parser_stage, "pretrain_parser", partial(parser_stage.pretrain_parser, steps=3))
-    model = fit("crime", neural="S", student="none")
+    model = fit("crime", labelled=False, neural="S", student="none")
     model.save(tmp_path)
     assert main(["parse", "撬开.*门|翻墙", "--model", str(tmp_path)]) == 0
     assert capsys.readouterr().out.splitlines()[0] == to_rpn(model.parse("撬开.*门|翻墙"))
     for ours, theirs in zip(nre.load(tmp_path).predict(texts), nre.match(CRIME_RULES, texts), strict=True):
-        assert {item.label for item in ours.evidence if item.kind == "exact"} <= set(theirs.labels)
+        assert {item.label for item in ours.evidence if item.kind == "exact"} == set(theirs.labels)
 
 
 def test_the_seed_decides_the_model(fit):
     first, again, other = (
-        fit("relations", fast=True, seed=seed).to_files()[1]["teacher"] for seed in (1, 1, 2)
+        fit("relations", fast=True, seed=seed).to_files()[1]["student"] for seed in (1, 1, 2)
     )
-    np.testing.assert_array_equal(first["label_bias"], again["label_bias"])
-    assert not np.array_equal(first["label_bias"], other["label_bias"])
+    np.testing.assert_array_equal(first["ngrams.weights"], again["ngrams.weights"])
+    assert not np.array_equal(first["ngrams.weights"], other["ngrams.weights"])

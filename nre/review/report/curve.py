@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nre.model.decision import contenders, held_hits
 from nre.model.evidence import evidence_for
 from nre.model.model import Model
 from nre.records import LabelledText, Prediction
@@ -37,10 +36,8 @@ class Recorder:
             return self.model.predict(texts)
         predictions = []
         for verdicts in self.model.verdicts(texts):
-            held = held_hits(verdicts.signals, engine.held_rules)
-            scores = contenders(verdicts.logits, held, single_label=self.model.single_label)
             for text, own, evidence in zip(
-                verdicts.texts, scores, evidence_for(engine, verdicts), strict=True
+                verdicts.texts, verdicts.standings, evidence_for(engine, verdicts), strict=True
             ):
                 predictions.append(Prediction([item.label for item in evidence], evidence))
                 if text in self.scores:

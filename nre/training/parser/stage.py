@@ -5,18 +5,18 @@ import numpy as np
 from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import LabelledText
-from nre.training.calibration import USUAL_PRECISION
 from nre.training.corpus import Corpus
-from nre.training.options import FitOptions
 from nre.training.parser_finetuning import finetune_parser
 from nre.training.parser_pretraining import pretrain_parser
 from nre.training.stages import Result, Stages, Work
 
 
-def fit_parser(corpus: Corpus, options: FitOptions, stages: Stages) -> tuple[NeuralParser, list[Rewrite]]:
+def fit_parser(
+    corpus: Corpus, precision: float, seed: int, stages: Stages
+) -> tuple[NeuralParser, list[Rewrite]]:
     def pretrain(_: np.random.Generator) -> Work[Result]:
         yield 0.0
-        return pretrain_parser(corpus.texts, seed=options.seed, progress=stages.progress).to_arrays()
+        return pretrain_parser(corpus.texts, seed=seed, progress=stages.progress).to_arrays()
 
     parser = NeuralParser.from_arrays(stages.run("Pretraining the parser", pretrain))
     rows = np.flatnonzero(corpus.labelled)
@@ -25,7 +25,4 @@ def fit_parser(corpus: Corpus, options: FitOptions, stages: Stages) -> tuple[Neu
         rows = np.setdiff1d(rows, corpus.calibrating)
     names = np.array(corpus.matcher.labels)
     labelled = [LabelledText(corpus.texts[row], tuple(names[corpus.truth[row] > 0].tolist())) for row in rows]
-    precision = options.precision or USUAL_PRECISION
-    return parser, finetune_parser(
-        parser, corpus.matcher.rules, labelled, precision=precision, seed=options.seed
-    )
+    return parser, finetune_parser(parser, corpus.matcher.rules, labelled, precision=precision, seed=seed)

@@ -1,160 +1,156 @@
-"""Cross-fitted distillation: each fold's student knows nothing of the texts that it will score.
+"""Cross-fitting: each fold trains a student that knows nothing of the texts that it will score.
 
-A teacher that had seen a labelled text would pass its label on through similar unlabelled ones, and
-precision would be overestimated by several points. So each fold has a teacher of its own. The final
-student is the folds' mean, and has learned from every label.
+A teacher that had seen a labelled text would pass its label on through similar unlabelled ones, so each
+fold has its own. The student that is shipped is the folds' mean, and has learned from every label.
 """
 
-from functools import cached_property
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from scipy.special import expit, logit
+from torch import nn
 
-from nre.model.teacher import Signals
-from nre.student.vectors import VectorView
-from nre.student.views import NgramView
-from nre.training.stages import Result, Work, part
-from nre.training.student.lessons import all_texts, balanced, fold_lesson, hits_and_labels, with_none
-from nre.training.student.ngram_fitting import fit_ngrams, fit_plain
-from nre.training.student.quadratic_fitting import MOST_TEXTS, fit_quadratic
-from nre.training.student.spreading import spread, view_of
-from nre.training.student.teaching import Teaching
-from nre.training.workspace import Workspace
+from nre.student.batch import Batch
+from nre.student.ngrams import NgramView
+from nre.student.student import DENIAL_RAMP, Student
+from nre.training.config import TrainConfig
+from nre.training.plan import FitPlan
+from nre.training.stages import Result, Stages, Work, part
+from nre.training.student.distillation import Distillation
+from nre.training.student.heads import TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
+from nre.training.student.training_set import TrainingSet
+from nre.training.student.tuning import tune_encoder
 
-ENCODER_FOLDS, NGRAM_FOLDS = 3, 6
-POOL_A_FOLD = 4000
-MOST_GENTLE = 4
-NOBODY = np.zeros(0, dtype=int)
-# From a margin to log-odds.
-STEEPNESS = 6.0
+MOST_EXAMPLES = 2000
+
+# For texts, [2 + views, texts, labels]: the student's logits, its doubts, and the views' scores in its order.
+Scores = np.ndarray
 
 
-def first_ngrams(work: Workspace, without: np.ndarray) -> NgramView:
-    """The view that the hits and labels give, but for the rows in `without`."""
-    corpus = work.corpus
-    doubtful = corpus.signals.hits.any(1) & ~corpus.labelled & (corpus.hit_trust == 0)
-    lesson = all_texts(corpus, corpus.believed, np.append(np.flatnonzero(doubtful), without))
-    return fit_plain(work.table, work.matrix, lesson)
+@dataclass(frozen=True)
+class Distilled:
+    """The student, and `Scores`: of the calibrating texts by their folds, and of the reference texts by each
+    fold and, last, by the student itself."""
+
+    student: Student
+    held_out: Scores
+    reference: list[Scores]
 
 
-class Folds:
-    """Each fold's teacher is a first student, projected onto the rules."""
+def distil(
+    data: TrainingSet, plan: FitPlan, config: TrainConfig, stages: Stages, *, single_label: bool
+) -> Distilled:
+    """Leaves the encoder with the mean of the folds' weights."""
+    reference, tuned = data.batch(data.corpus.reference), _tuned_layers(data, plan)
+    start = {name: weights.clone() for name, weights in tuned.state_dict().items()}
+    results, layers = [], []
+    for fold in range(plan.folds):
+        tuned.load_state_dict(start)
+        work = partial(_train_fold, data, reference, fold, plan, config, single_label)
+        results.append(stages.run(f"Distillation {fold + 1} of {plan.folds}", work, tuned))
+        layers.append({name: weights.clone() for name, weights in tuned.state_dict().items()})
+    tuned.load_state_dict({name: torch.stack([own[name] for own in layers]).mean(0) for name in start})
 
-    def __init__(self, work: Workspace, first_scores: np.ndarray) -> None:
-        self.work, self.corpus, self.teaching = work, work.corpus, Teaching(work)
-        self.count = ENCODER_FOLDS if work.tuner else NGRAM_FOLDS
-        self.first = hits_and_labels(self.corpus, first_scores, self.corpus.calibrating)
-        self.pool = work.stages.rng("pool").permutation(np.flatnonzero(~self.corpus.labelled))
-        if self.corpus.is_mostly_labelled:
-            self.pool = NOBODY
+    document = {
+        "weights": _view_weights(plan, config, single_label),
+        "brevity_cost": config.doubt.brevity_cost,
+    }
+    states = [{name[8:]: x for name, x in own.items() if name.startswith("student.")} for own in results]
+    student = Student.from_state(
+        document, {name: _join(name, [own[name] for own in states]) for name in states[0]}
+    )
+    held_out = np.zeros(
+        (len(results[0]["held_out"]), len(data.corpus.calibrating), len(student.bias)), np.float32
+    )
+    for fold, result in enumerate(results):
+        held_out[:, fold :: plan.folds] = result["held_out"]
+    return Distilled(student, held_out, [*(own["reference"] for own in results), _score(student, reference)])
 
-    def learn_first(self, rng: np.random.Generator) -> Work[Result]:
-        """What all folds share: the hits, and the labels that do not calibrate."""
-        yield from self.work.tune(self.first, rng)
-        return {}
 
-    def learn(self, fold: int, rng: np.random.Generator) -> Work[Result]:
-        """The fold's targets, its views' scores for the texts left out, and its encoder weights."""
-        work, tuner, pool = self.work, self.work.tuner, self.pool
-        left_out, start = self.corpus.calibrating[fold :: self.count], tuner.weights() if tuner else {}
-        if tuner and not work.options.fast:
-            pool = np.roll(pool, fold * len(pool) // self.count)[:POOL_A_FOLD]
-        targets = yield from part(self.teach(left_out, pool, rng), 0, 0.3)
-        result = {"targets": targets, "ngrams": work.view_scores(self.view(targets, left_out), left_out)}
-        if tuner and work.options.fast:
-            vectors = work.vector_view(balanced(all_texts(self.corpus, targets, left_out)))
-            result["vectors"] = work.view_scores(vectors, left_out)
-        elif tuner:
-            if len(pool):
-                taught = np.where(np.isin(work.rows, pool)[:, None], targets, np.nan)
-                yield from part(work.tune(balanced(all_texts(self.corpus, taught, left_out)), rng), 0.4, 1)
-            result["encoder"] = work.encoder_scores(left_out)
-            result |= {f"tuned.{name}": x.cpu().numpy() for name, x in tuner.weights().items()}
-        if tuner:
-            tuner.restore(start)
-        return result
-
-    def teach(self, left_out: np.ndarray, pool: np.ndarray, rng: np.random.Generator) -> Work[np.ndarray]:
-        """Targets [texts, labels] for the `pool`. Other texts may have NaN."""
-        work, corpus = self.work, self.corpus
-        if work.tuner:
-            lesson = fold_lesson(corpus, self.first, np.setdiff1d(corpus.calibrating, left_out))
-            # The more the first round taught, the less this one should disturb.
-            gentleness = float(np.clip(self.first.repeats.sum() / lesson.repeats.sum(), 1, MOST_GENTLE))
-            yield from work.tune(lesson, rng, gentleness=gentleness)
-        if not len(pool):
-            return np.full(corpus.truth.shape, np.nan, dtype=np.float32)
-        views = {"ngrams": first_ngrams(work, left_out).margins(work.matrix[pool])}
-        return self.teaching.targets(
-            pool, views | ({"encoder": work.encoder_scores(pool)} if work.tuner else {})
+def _train_fold(
+    data: TrainingSet,
+    reference: Batch,
+    fold: int,
+    plan: FitPlan,
+    config: TrainConfig,
+    single_label: bool,
+    rng: np.random.Generator,
+) -> Work[Result]:
+    corpus, heads, share = data.corpus, config.heads, config.distillation.ngram_share
+    run = Distillation(corpus, corpus.training_mask(fold, plan.folds), config, single_label=single_label)
+    ngrams = TrainedNgrams(data, run, heads)
+    second: TrainedEncoder | TrainedVectors | None = None
+    if data.pooled is None:
+        yield from train_heads([ngrams], [1.0], run, plan.head_steps, rng)
+    else:
+        second = TrainedEncoder(data, run, heads)
+        yield from part(train_heads([ngrams, second], [share, 1 - share], run, plan.head_steps, rng), 0, 0.15)
+        if plan.tuning_steps:
+            yield from part(tune_encoder(ngrams, second, run, plan.tuning_steps, config, rng), 0.15, 0.9)
+    if data.vectors is not None:
+        second = TrainedVectors(data, run, heads)
+        yield from part(
+            train_heads([ngrams, second], [share, 1 - share], run, 2 * plan.head_steps, rng, run.opinions),
+            0.9,
+            1,
         )
 
-    def view(self, targets: np.ndarray, without: np.ndarray) -> NgramView:
-        return fit_ngrams(self.work.table, self.work.matrix, all_texts(self.corpus, targets, without))
-
-    def join(self, results: list[Result]) -> tuple[Signals, NgramView, VectorView | None]:
-        """The calibrating texts' signals and the final views. The encoder gets its final weights."""
-        work, signals = self.work, self.corpus.signals.select(self.corpus.calibrating)
-        for name in ("ngrams", "encoder", "vectors"):
-            if name in results[0]:
-                scores = np.zeros(signals.vetoed.shape, dtype=np.float32)
-                for fold, result in enumerate(results):
-                    scores[fold :: self.count] = result[name]
-                signals.add_view(name, scores)
-        if "encoder" in results[0]:
-            self.join_encoders(results)
-        targets = np.ma.masked_invalid([result["targets"] for result in results]).mean(0).filled(np.nan)
-        vectors = None
-        if "vectors" in results[0]:
-            with work.stages.seeded("vectors"):
-                vectors = work.vector_view(balanced(all_texts(self.corpus, targets, NOBODY)))
-        return signals, self.view(targets, NOBODY), vectors
-
-    def join_encoders(self, results: list[Result]) -> None:
-        tuner = self.work.tuner
-        assert tuner is not None
-        means = {name: np.mean([own[f"tuned.{name}"] for own in results], axis=0) for name in tuner.weights()}
-        tuner.restore({name: torch.from_numpy(mean) for name, mean in means.items()})
+    views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
+    least_words, denial_costs = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
+    weights = _view_weights(plan, config, single_label)
+    student = Student(
+        views, weights, np.zeros(labels, np.float32), least_words, denial_costs, config.doubt.brevity_cost
+    )
+    result = {f"student.{name}": array for name, array in student.state()[1].items()}
+    held_out = _score(student, data.batch(corpus.calibrating[fold :: plan.folds]))
+    return result | {"held_out": held_out, "reference": _score(student, reference)}
 
 
-class LabelledFolds(Folds):
-    """With many labels the first student's encoder is final. Each fold only fits new views on it."""
-
-    def __init__(self, work: Workspace, first_scores: np.ndarray) -> None:
-        super().__init__(work, first_scores)
-        self.count = NGRAM_FOLDS
-        # Whichever fold is left out, the reader takes no text beyond these.
-        self.rows = np.flatnonzero(self.corpus.labelled)[: MOST_TEXTS + len(self.corpus.calibrating)]
-
-    def learn(self, fold: int, rng: np.random.Generator) -> Work[Result]:
-        left_out, truth = self.corpus.calibrating[fold :: self.count], self.corpus.truth
-        targets = np.full(truth.shape, np.nan, dtype=np.float32)
-        ngrams = self.work.view_scores(self.view(targets, left_out), left_out)
-        yield 0.5
-        self._fit_reader(left_out)
-        return {"targets": targets, "ngrams": ngrams, "encoder": self.work.encoder_scores(left_out)}
-
-    def join_encoders(self, results: list[Result]) -> None:
-        self._fit_reader(NOBODY)
-
-    @cached_property
-    def _pooled(self) -> torch.Tensor:
-        return self.work.pooled(self.rows)
-
-    def _fit_reader(self, without: np.ndarray) -> None:
-        kept = ~np.isin(self.rows, without)
-        pooled, truth = self._pooled[torch.from_numpy(kept)], self.corpus.truth[self.rows[kept]]
-        targets = torch.from_numpy(with_none(truth) if self.work.options.single_label else truth)
-        fit_quadratic(self.work.network.read_quadratically(), pooled, targets.to(pooled))
+def _tuned_layers(data: TrainingSet, plan: FitPlan) -> nn.Module:
+    return nn.ModuleList([data.encoder.top, data.encoder.roles] if data.encoder and plan.tuning_steps else [])
 
 
-class SpreadingFolds(Folds):
-    """Where the words decide, the n-gram view teaches. A first student would learn the rules' mistakes."""
+def _view_weights(plan: FitPlan, config: TrainConfig, single_label: bool) -> dict[str, float]:
+    """A softmax already makes labels compete. Without one, labels may show how much a rival should count."""
+    share = config.distillation.ngram_share if len(plan.views) > 1 else 1.0
+    return dict(zip(plan.views, (share, 1 - share), strict=False)) | ({} if single_label else {"rival": 0.0})
 
-    def teach(self, left_out: np.ndarray, pool: np.ndarray, rng: np.random.Generator) -> Work[np.ndarray]:
-        yield 0
-        return expit(STEEPNESS * spread(self.work, left_out))
 
-    def view(self, targets: np.ndarray, without: np.ndarray) -> NgramView:
-        return view_of(self.work, logit(targets) / STEEPNESS, without)
+def _usual_examples(
+    data: TrainingSet, view: NgramView, allowed: np.ndarray, config: TrainConfig, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each label: how few words its examples may have, and what a denial costs if they seldom do."""
+    known = data.corpus.known & allowed[:, None]
+    rows = np.sort(rng.permutation(np.flatnonzero(known.any(1)))[:MOST_EXAMPLES])
+    units, known, doubt = data.units.select(rows), known[rows], config.doubt
+    words = view.table.known_words(units)
+    least = [
+        np.quantile(words[own], doubt.short_quantile, method="lower") if own.any() else 0 for own in known.T
+    ]
+    denied = (((view.denial(units) > np.mean(DENIAL_RAMP)) & known).sum(0) - 1) / (known.sum(0) + 10)
+    costs = doubt.denial_cost * np.interp(denied, (doubt.usual_denial / 2, doubt.usual_denial), (1, 0))
+    return np.array(least, dtype=np.float32), costs.astype(np.float32)
+
+
+def _score(student: Student, batch: Batch) -> Scores:
+    if not batch.texts:
+        return np.zeros((2 + len(student.weights), 0, len(student.bias)), dtype=np.float32)
+    batch.forget_top()
+    with torch.no_grad():
+        scores = student.view_scores(batch)
+    logits, doubt, passages = student.combine(batch, scores, student.doubts(batch))
+    return np.stack(
+        [logits, doubt, *(np.take_along_axis(scores[name], passages, 0) for name in student.weights)]
+    ).astype(np.float32)
+
+
+def _join(name: str, arrays: list[np.ndarray]) -> np.ndarray:
+    """Weights are averaged. Hidden layers cannot be, so they are set side by side."""
+    if name in ("vectors.hidden", "vectors.hidden_bias"):
+        return np.concatenate(arrays, axis=-1)
+    if name == "vectors.weights":
+        return np.concatenate(arrays) / len(arrays)
+    return arrays[0] if all(np.array_equal(arrays[0], x) for x in arrays[1:]) else np.mean(arrays, axis=0)

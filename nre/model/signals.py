@@ -1,0 +1,65 @@
+"""What the rules say about a batch of texts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nre.exact.matcher import Firings, Matcher
+
+
+@dataclass(frozen=True)
+class RuleSignals:
+    """The tables are [texts, labels]. `fired` is [3, hits]: each hit's row, column and rule.
+
+    `truths` are those of the teacher's rules: an `exact` hit, a `rival_rule`'s hit where a text has one
+    label, the best `soft` match, and a match of a rule's opposite (`contrary`).
+    """
+
+    firings: Sequence[Firings]
+    rule_columns: np.ndarray
+    fired: np.ndarray
+    vetoed: np.ndarray
+    truths: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, matcher: Matcher, firings: Sequence[Firings], *, single_label: bool) -> RuleSignals:
+        columns = {label: column for column, label in enumerate(matcher.labels)}
+        rule_columns = [columns[rule.label] for rule in matcher.rules]
+        fired = [(row, rule_columns[rule], rule) for row, own in enumerate(firings) for rule in own.fired]
+        rows, labels, _ = hits = np.array(fired, dtype=int).reshape(-1, 3).T
+        exact, vetoed = np.zeros((2, len(firings), len(columns)), dtype=bool)
+        exact[rows, labels] = True
+        for row, own in enumerate(firings):
+            if own.vetoed or own.barred:
+                vetoed[row, [*own.barred, *(rule_columns[rule] for rule in own.vetoed)]] = True
+        truths = {"exact": exact, "rival_rule": (exact.sum(1, keepdims=True) > exact) & single_label}
+        return cls(firings, np.array(rule_columns), hits, vetoed & ~exact, truths)
+
+    @property
+    def hits(self) -> np.ndarray:
+        return self.truths["exact"]
+
+    def with_soft(self, truth: np.ndarray, contrary: np.ndarray) -> RuleSignals:
+        """An exact hit is not counted again as a soft match."""
+        return replace(
+            self, truths=self.truths | {"soft": truth * ~self.hits, "contrary": contrary * ~self.hits}
+        )
+
+    def select(self, rows: np.ndarray) -> RuleSignals:
+        firings = [self.firings[row] for row in rows.tolist()]
+        fired = [(row, self.rule_columns[x], x) for row, own in enumerate(firings) for x in own.fired]
+        truths = {kind: table[rows] for kind, table in self.truths.items()}
+        hits = np.array(fired, dtype=int).reshape(-1, 3).T
+        return RuleSignals(firings, self.rule_columns, hits, self.vetoed[rows], truths)
+
+
+def in_any_spelling(given: Firings, folded: Firings, rule_columns: Sequence[int]) -> Firings:
+    """A rule fires in either spelling of a text, and a veto or a bar holds in either."""
+    if given == folded:
+        return given
+    barred, matched = {*given.barred, *folded.barred}, {*given.fired, *folded.fired}
+    vetoed = {*given.vetoed, *folded.vetoed, *(rule for rule in matched if rule_columns[rule] in barred)}
+    return Firings(sorted(matched - vetoed), sorted(vetoed), sorted(barred))

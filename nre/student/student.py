@@ -1,0 +1,114 @@
+"""The student: a weighted sum of views, and its doubts about a text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from nre.student.batch import Batch
+from nre.student.ngrams import NgramView
+from nre.student.vectors import VectorView
+
+# From the denied share of a label's support to the share of its `denial_costs` that is charged.
+DENIAL_RAMP = (0.25, 0.6)
+
+
+class View(Protocol):
+    name: ClassVar[str]
+
+    def scores(self, batch: Batch) -> np.ndarray:
+        """Log-odds [passages, labels]."""
+
+    def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """What each unit of these passages adds to the label that goes with its passage."""
+
+    def state(self) -> dict[str, np.ndarray]: ...
+
+
+class Opinion(NamedTuple):
+    """[texts, labels]: the best passage's log-odds, what negation and brevity cost it, and its number."""
+
+    logits: np.ndarray
+    doubt: np.ndarray
+    passages: np.ndarray
+
+
+def rival_scores(scores: np.ndarray) -> np.ndarray:
+    """For each label, the best score of the others, and at least -1."""
+    ranked = np.sort(np.column_stack([scores, np.full(len(scores), -1, scores.dtype)]), axis=1)
+    return np.where(scores == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
+
+
+@dataclass(frozen=True)
+class Student:
+    """`weights` has one entry a view, and `rival` for the n-gram view's best other label.
+
+    The arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost` for each
+    factor of e that it falls short. One that denies a label pays `denial_costs`.
+    """
+
+    views: Sequence[View]
+    weights: Mapping[str, float]
+    bias: np.ndarray
+    least_words: np.ndarray
+    denial_costs: np.ndarray
+    brevity_cost: float = 0.0
+    ceiling: float = 1e3
+
+    def view_scores(self, batch: Batch) -> dict[str, np.ndarray]:
+        """[passages, labels] for each of the `weights`."""
+        scores = {view.name: view.scores(batch) for view in self.views}
+        return scores | ({"rival": rival_scores(scores["ngrams"])} if "rival" in self.weights else {})
+
+    def doubts(self, batch: Batch) -> np.ndarray:
+        """[passages, labels]."""
+        ngrams, doubts = self.views[0], np.zeros((len(batch.passages), len(self.bias)), dtype=np.float32)
+        if isinstance(ngrams, NgramView) and ngrams.table.marks_negation:
+            words = ngrams.table.known_words(batch.units)[:, None]
+            doubts += self.brevity_cost * np.log((self.least_words + 1) / (words + 1)).clip(0)
+            doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
+        return doubts
+
+    def judge(self, batch: Batch) -> Opinion:
+        return self.combine(batch, self.view_scores(batch), self.doubts(batch))
+
+    def combine(self, batch: Batch, scores: Mapping[str, np.ndarray], doubts: np.ndarray) -> Opinion:
+        """A long text takes its best passage's odds, divided by their number, or else the whole's."""
+        logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
+        chances = np.repeat(np.log(batch.counts), batch.counts)
+        chances[batch.firsts] = 0
+        logits = np.minimum(logits, self.ceiling) - chances[:, None]
+        best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)
+        for text in np.flatnonzero(batch.counts > 1):
+            own = slice(batch.firsts[text], batch.firsts[text] + batch.counts[text])
+            best[text] += (logits[own] - doubts[own]).argmax(0)
+        return Opinion(np.take_along_axis(logits, best, 0), np.take_along_axis(doubts, best, 0), best)
+
+    def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        adds = [self.weights[view.name] * view.contributions(batch, rows, labels) for view in self.views]
+        return np.sum(adds, axis=0)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        document = {name: getattr(self, name) for name in ("weights", "brevity_cost", "ceiling")}
+        arrays = {name: getattr(self, name) for name in ("bias", "least_words", "denial_costs")}
+        for view in self.views:
+            arrays |= {f"{view.name}.{name}": array for name, array in view.state().items()}
+        return document, arrays
+
+    @classmethod
+    def from_state(cls, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Student:
+        groups: dict[str, dict[str, Any]] = {}
+        for key, array in arrays.items():
+            group, _, name = key.rpartition(".")
+            groups.setdefault(group, {})[name] = array
+        views: list[View] = [
+            kind.from_state(groups[kind.name]) for kind in (NgramView, VectorView) if kind.name in groups
+        ]
+        if "encoder" in groups:
+            from nre.student.encoder_view import EncoderView
+
+            views.append(EncoderView.from_state(groups["encoder"]))
+        return cls(views, **document, **groups[""])

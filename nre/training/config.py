@@ -1,0 +1,112 @@
+"""Every tuned number of a fit, by stage. One set serves all data."""
+
+from dataclasses import dataclass, field
+
+from nre.training.modules.fit import ModulesConfig
+
+
+@dataclass(frozen=True)
+class CorpusConfig:
+    most_texts: int = 12_000  # beyond this, unlabelled texts are sampled
+    most_tokens: int = 400_000  # the same, where the encoder reads the texts
+    hits_kept: int = 100  # a sample keeps this many hits of each label
+    long_text_tokens: int = 100  # texts that average more are not read by the encoder
+    least_usual_length: int = 60  # in characters; no passage is cut shorter
+    reach: int = 6  # words that are read before the first marker and after the last
+    least_labelled: int = 20  # random labels that can measure anything
+    least_hits: int = 30  # hits that can teach without labels
+    most_calibrating: int = 1500  # texts that are cross-fitted to set the threshold
+    reference_share: float = 0.1  # of the texts, kept from every student to compare them on
+    most_reference: int = 600
+    near_duplicate: float = 0.9  # the cosine from which two texts stay in one fold
+    rare_label: int = 15  # with fewer examples, a label's hits and sure soft matches stand
+
+
+@dataclass(frozen=True)
+class ExpectationConfig:
+    rule_precision: float = 0.93  # assumed of a rule until labels say otherwise
+    rule_recall: float = 0.55  # assumed of a label's rules until labels say otherwise
+    rule_prior_texts: float = 4.0  # labelled hits at which a rule's own record counts half
+    share_prior_texts: float = 2.0  # the same for the share of unmatched texts that have a label
+    rule_slack: float = 0.05  # lets a rule's confidence stay near the usual one
+    silence_slack: float = 0.3  # lets a label's silence count like the others'
+
+
+@dataclass(frozen=True)
+class DistillationConfig:
+    imitation_limit: float = 0.25  # Hu's π0
+    imitation_decay: float = 0.9  # Hu's α, for each step
+    refit_every: int = 10  # steps between fits of the teacher's confidences
+    hit_weight: float = 3.0  # how much more often a hit is drawn than an unmatched text
+    pinned_weight: float = 4.0  # how much more often a pinned case is drawn than another label
+    ngram_share: float = 0.35  # of the student's logits, beside another view
+
+
+@dataclass(frozen=True)
+class HeadsConfig:
+    folds: int = 3
+    steps: int = 120
+    epochs: float = 10.0  # over the labelled texts, where that is more
+    batch: int = 256
+    label_share: float = 0.3  # of a batch, at least
+    ngram_rate: float = 0.1
+    pooled_rate: float = 0.03
+    hidden_rate: float = 0.003
+    ngram_dropout: float = 0.5
+    pooled_dropout: float = 0.3
+    hidden: int = 96  # units of the word vectors' net, for each fold
+    vector_width: int = 192
+    vector_words: int = 40_000  # the tokenizer's own words that get a vector
+
+
+@dataclass(frozen=True)
+class TuningConfig:
+    layers: int = 3  # at the top of the encoder
+    marked_depth: int = 6  # higher layers sum up the topic, and forget how marked parts stand to each other
+    texts: int = 2400  # drawn for each fold, beside the labels' epochs
+    epochs: float = 3.0  # over the labelled texts
+    most_epochs: float = 6.0  # over a small corpus
+    most_tokens: int = 600_000  # for each fold
+    batch: int = 32
+    label_share: float = 0.5
+    rate: float = 6e-4  # for an encoder of width 384; a wider one gets less
+    head_rate: float = 1e-2
+    role_rate: float = 1e-2
+    head_start: float = 0.5  # the frozen head is scaled by this, so that the layers have something to learn
+    token_dropout: float = 0.1
+    sharpness: float = 2.0  # layers learn more from a firm answer
+    memory: float = 0.5  # how much of its earlier opinion of a text the teacher keeps
+
+
+@dataclass(frozen=True)
+class DoubtConfig:
+    norm_floor: float = 0.3  # of the median norm of a text's n-grams
+    short_quantile: float = 0.03  # a label's examples below this are unusually short
+    brevity_cost: float = 2.0
+    denial_cost: float = 12.0
+    usual_denial: float = 0.15  # where this share of a label's examples is negated, negation costs nothing
+
+
+@dataclass(frozen=True)
+class CalibrationConfig:
+    precision: float = 0.9  # what a fit without labels takes the regexes' to be
+    hoped_precision: float = 0.95  # the default target starts here, and only labels can lower it
+    hoped_hits: float = 8.0  # how many labelled hits that hope counts for
+    most_target: float = 0.97
+    least_threshold: float = 0.25  # no precision is spent on labels that are less likely than this
+    label_slack: float = 0.06  # how far one label may fall below its regexes or the target
+    hit_quantile: float = 0.125  # without labels, a new label scores as well as this share of the hits
+    most_gain: float = 2.0  # without labels, labels given for each hit
+    interval_inflation: float = 1.5  # the variance that the folds' difference from the model adds
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    corpus: CorpusConfig = field(default_factory=CorpusConfig)
+    modules: ModulesConfig = field(default_factory=ModulesConfig)
+    expectations: ExpectationConfig = field(default_factory=ExpectationConfig)
+    distillation: DistillationConfig = field(default_factory=DistillationConfig)
+    heads: HeadsConfig = field(default_factory=HeadsConfig)
+    tuning: TuningConfig = field(default_factory=TuningConfig)
+    doubt: DoubtConfig = field(default_factory=DoubtConfig)
+    calibration: CalibrationConfig = field(default_factory=CalibrationConfig)

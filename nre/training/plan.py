@@ -1,0 +1,67 @@
+"""What a fit will do and why, chosen once from the data's shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from nre.encoder.transformer import Depths
+from nre.text.words import HAN
+from nre.training.config import TrainConfig
+from nre.training.corpus import Corpus
+from nre.training.options import FitOptions
+
+
+@dataclass(frozen=True)
+class FitPlan:
+    """`views` are those of the student that is shipped. The steps are those of each fold."""
+
+    encoder: str | None
+    depths: Depths
+    views: tuple[str, ...]
+    folds: int
+    head_steps: int
+    tuning_steps: int
+    reasons: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "\n".join(["Plan:", *(f"  {reason}" for reason in self.reasons)])
+
+
+def plan_fit(
+    corpus: Corpus, encoder: str | None, layer_count: int, options: FitOptions, config: TrainConfig
+) -> FitPlan:
+    tuning, heads, tags = config.tuning, config.heads, corpus.layout.markers.tags
+    labelled, reads_texts = int(corpus.labelled.sum()), corpus.tokens <= config.corpus.long_text_tokens
+    used = min(layer_count, tuning.marked_depth) if tags else layer_count
+    trunk, sample = max(used - tuning.layers, 0), corpus.texts[:: len(corpus.texts) // 300 + 1]
+    # Chinese characters say little alone, so the modules read each word through all the layers.
+    is_chinese = sum(bool(HAN.search(text)) for text in sample) > len(sample) / 10
+    top, word_top = (used - trunk) * reads_texts, (layer_count - trunk) * (is_chinese and not options.fast)
+    depths = Depths(trunk, top, word_top) if top or word_top else Depths()
+
+    second = ("vectors",) if options.fast else ("encoder",)
+    views = () if options.student == "none" else ("ngrams", *second * reads_texts)
+    drawn = min(tuning.texts + tuning.epochs * labelled, tuning.most_epochs * len(corpus.texts))
+    tuning_steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch) * bool(
+        top and views
+    )
+    head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
+
+    read = (
+        f"the stretch around {', '.join(f'<{x}>' for x in tags)}"
+        if corpus.layout.markers.required
+        else "a text"
+    )
+    how = f"{encoder} reads it" if reads_texts else "the encoder reads no whole text"
+    reasons = [f"On average {read} has {corpus.tokens:.0f} tokens, so {how}."]
+    if views:
+        tuned = f", and tunes {top} of {used} layers for {tuning_steps} steps" if tuning_steps else ""
+        reasons.append(
+            f"The student reads {' and '.join(views)}. "
+            f"Each of {heads.folds} folds trains for {head_steps} steps{tuned}."
+        )
+    else:
+        reasons.append("There is no student, so the modules decide alone.")
+    kind = "labelled texts" if corpus.is_measured else "hits, for want of a fair sample of labels,"
+    reasons.append(f"{len(corpus.calibrating):,} {kind} set the threshold.")
+    return FitPlan(encoder, depths, views, heads.folds, head_steps, tuning_steps, tuple(reasons))

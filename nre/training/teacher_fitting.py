@@ -1,0 +1,102 @@
+"""Fitting the views' weights and the rules' confidences to labels, so that scores are probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from nre.model.signals import RuleSignals
+from nre.model.teacher import OPPOSING, Teacher
+
+# Each confidence without labels, and how far labels may easily move it.
+CONFIDENCES = {"exact": (2.5, 1.5), "soft": (1.0, 0.7), "contrary": (3.0, 1.5), "rival_rule": (0.5, 0.7)}
+SCALE_SPREAD, VIEW_SPREAD, BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 0.5, 0.2, 2.0, 0.5, 0.7
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Texts with their `views`' scores [views, texts, labels], and `offsets` that no weight changes."""
+
+    signals: RuleSignals
+    views: np.ndarray
+    offsets: np.ndarray
+
+    def select(self, rows: np.ndarray) -> Scored:
+        return Scored(self.signals.select(rows), self.views[:, rows], self.offsets[rows])
+
+
+@dataclass(frozen=True)
+class Combination:
+    """A weight for each view, a bias for each label, and the teacher."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    teacher: Teacher
+
+    @classmethod
+    def prior(cls, weights: np.ndarray, signals: RuleSignals) -> Combination:
+        labels, confidences = signals.hits.shape[1], {kind: mean for kind, (mean, _) in CONFIDENCES.items()}
+        return cls(
+            weights,
+            np.zeros(labels),
+            Teacher(confidences, np.zeros(len(signals.rule_columns)), np.zeros(labels)),
+        )
+
+    def student_logits(self, texts: Scored) -> np.ndarray:
+        return np.tensordot(self.weights, texts.views, 1) + texts.offsets + self.bias
+
+    def logits(self, texts: Scored) -> np.ndarray:
+        return self.teacher.project(self.student_logits(texts), texts.signals)
+
+
+def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Combination:
+    """Logistic regression over (text, label) pairs, which keeps to the `prior` where labels are few."""
+    signals, (count, labels), kinds = texts.signals, truth.shape, list(texts.signals.truths)
+    rows, columns, rules = signals.fired
+    truths = [signals.truths[kind] * (-1.0 if kind in OPPOSING else 1.0) for kind in kinds]
+    shared = [np.tensordot(prior.weights, texts.views, 1), np.ones(truth.shape), *texts.views, *truths]
+    blocks = [
+        sparse.csr_array(np.stack(shared, axis=-1).reshape(truth.size, -1)),
+        sparse.kron(np.ones((count, 1)), sparse.eye_array(labels)),
+        sparse.csr_array(
+            (np.ones(len(rows)), (rows * labels + columns, rules)),
+            shape=(truth.size, len(signals.rule_columns)),
+        ),
+    ]
+    is_open = (~signals.vetoed & np.isfinite(texts.offsets)).ravel()
+    design = sparse.hstack(blocks, format="csr")[is_open]
+    targets, offsets = truth.ravel()[is_open], texts.offsets.ravel()[is_open]
+    groups: list[list[tuple[float, float]]] = [
+        [(1, SCALE_SPREAD), (0, BIAS_SPREAD)],
+        [(0, VIEW_SPREAD)] * len(prior.weights),
+        [CONFIDENCES[kind] for kind in kinds],
+        [(0, LABEL_BIAS_SPREAD)] * labels,
+        [(0, RULE_SPREAD)] * len(signals.rule_columns),
+    ]
+    (means, spreads), cuts = np.concatenate(groups).T, np.cumsum(list(map(len, groups)))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, drift = design @ weights + offsets, (weights - means) / spreads
+        total = (np.logaddexp(0, logits) - targets * logits).sum() + drift @ drift / 2
+        return total, design.T @ (special.expit(logits) - targets) + drift / spreads
+
+    bounds = [(0 if cuts[1] <= place < cuts[2] else None, None) for place in range(len(means))]
+    fitted = optimize.minimize(loss, means, jac=True, bounds=bounds, tol=1e-6).x
+    (scale, bias), changes, confidences, label_bias, shifts = np.split(fitted, cuts[:-1])
+    learned = prior.teacher.confidences | dict(zip(kinds, confidences.tolist(), strict=True))
+    teacher = replace(prior.teacher, confidences=learned, rule_shifts=shifts)
+    return Combination(scale * prior.weights + changes, bias + label_bias, teacher)
+
+
+def cross_fitted_logits(prior: Combination, texts: Scored, truth: np.ndarray) -> np.ndarray:
+    """Each text's logits from a combination that was fitted without it."""
+    logits, rows = np.zeros(truth.shape), np.arange(len(truth))
+    for fold in range(FOLDS):
+        inside, outside = rows[rows % FOLDS == fold], rows[rows % FOLDS != fold]
+        logits[inside] = fit_combination(prior, texts.select(outside), truth[outside]).logits(
+            texts.select(inside)
+        )
+    return logits
