@@ -58,6 +58,11 @@ def soft_rules(rules: Sequence[Rule], parser: NeuralParser | None, rewrites: Seq
     return [replace(rule, program=respell(own, fold)) for rule, own in zip(rules, programs, strict=True)]
 
 
+def tree_truths(hits: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A hit that the modules did not judge is true."""
+    return np.where(hits & (truth == 0), 1, truth)
+
+
 def truth_logits(truth: np.ndarray) -> np.ndarray:
     return logit(truth.astype(float).clip(1e-6, 1 - 1e-4))
 
@@ -107,9 +112,8 @@ class Engine:
         if self.executor:
             # Where even a perfect match would not reach the threshold, the search is saved.
             reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
-            candidates = (
-                (reach | self.rare | bool(learned.decision.modules)) & ~signals.vetoed & ~signals.hits
-            )
+            is_open = ~signals.hits & (reach | self.rare)
+            candidates = (is_open | bool(learned.decision.modules)) & ~signals.vetoed
             candidates &= (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
@@ -144,7 +148,7 @@ class Engine:
             return self.teacher.project(logits, signals)
         from nre.modules.soft import SURE
 
-        truth = np.where(signals.hits, 1, soft.truth)
+        truth = tree_truths(signals.hits, soft.truth)
         if modules := self.learned.decision.modules:
             weight, bias = modules[0], np.array(modules[1])[self.columns]
             logits = np.where(truth > 0, logits + weight * truth_logits(truth) + bias, -np.inf)

@@ -43,10 +43,7 @@ class RuleSignals:
         return self.truths["exact"]
 
     def with_soft(self, truth: np.ndarray, contrary: np.ndarray) -> RuleSignals:
-        """An exact hit is not counted again as a soft match."""
-        return replace(
-            self, truths=self.truths | {"soft": truth * ~self.hits, "contrary": contrary * ~self.hits}
-        )
+        return replace(self, truths=self.truths | {"soft": truth, "contrary": contrary * ~self.hits})
 
     def select(self, rows: np.ndarray) -> RuleSignals:
         firings = [self.firings[row] for row in rows.tolist()]

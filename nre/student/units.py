@@ -18,7 +18,7 @@ _UNIT = regex.compile(r"(?V1)([[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=20_000)
 def unit_hashes(unit: str) -> tuple[int, int, bool]:
     """Those of its stem and of the whole unit, and whether it is a word."""
     # Only a number's length counts, so that no telephone or case number can enter a model.

@@ -14,7 +14,7 @@ from nre.encoder.pretrained import Pretrained, default_encoder
 from nre.encoder.threads import small_matrices
 from nre.encoder.transformer import Encoder
 from nre.exact.matcher import Matcher
-from nre.model.engine import soft_rules, truth_logits
+from nre.model.engine import soft_rules, tree_truths, truth_logits
 from nre.model.learned import Decision, Learned
 from nre.model.model import Model
 from nre.model.origin import record_origin
@@ -196,20 +196,21 @@ class _Fit:
             [self.corpus.texts[row] for row in rows],
             [data.trunk[row] for row in rows] if data.trunk else None,
         )
-        found = soft.bind(rules, learned.neural).match(
-            texts, signals.firings, ~signals.vetoed & ~signals.hits, trunk
-        )
+        found = soft.bind(rules, learned.neural).match(texts, signals.firings, ~signals.vetoed, trunk)
         return signals.with_soft(found.truth, found.contrary)
 
 
 def _by_student(signals: RuleSignals, scores: Scores, weights: np.ndarray) -> Scored:
+    # An exact hit is not counted again as a soft match.
+    if "soft" in signals.truths:
+        signals = signals.with_soft(signals.truths["soft"] * ~signals.hits, signals.truths["contrary"])
     logits, doubt, views = scores[0], scores[1], scores[2:]
     return Scored(signals, views, logits - np.tensordot(weights, views, 1) - doubt * ~signals.hits)
 
 
 def _by_modules(signals: RuleSignals) -> Scored:
     """The trees' truth is the one view, and a label needs a tree that matched."""
-    truth = np.where(signals.hits, 1, signals.truths["soft"])
+    truth = tree_truths(signals.hits, signals.truths["soft"])
     signals = signals.with_soft(np.zeros_like(truth), signals.truths["contrary"])
     return Scored(signals, truth_logits(truth)[None], np.where(truth > 0, 0, -np.inf))
 

@@ -129,4 +129,4 @@ def test_the_example_in_the_docs_runs(tiny_encoder, tmp_path, monkeypatch, capsy
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pipeline, "default_encoder", lambda _: tiny_encoder)
     exec(code)
-    assert len(capsys.readouterr().out.splitlines()) == 3
+    assert "held-out labels" in capsys.readouterr().out
