@@ -16,10 +16,8 @@ def test_a_released_model_gives_what_it_gave(folder, tmp_path):
     # Another processor may round a number to the next step of int8, and soft truths are migrated.
     tolerance = 1e-4 if folder.name == "format-1" else 5e-2
     scores, saved = np.array(expected["scores"]), json.loads((folder / "summary.json").read_bytes())
-    # Those releases looked for soft matches under a text's two leading labels only.
-    leading = scores >= np.sort(scores)[:, -2:-1]
     for model in (nre.load(folder), nre.load(tmp_path)):
-        np.testing.assert_allclose(model.scores(expected["texts"])[leading], scores[leading], atol=tolerance)
+        np.testing.assert_allclose(model.scores(expected["texts"]), scores, atol=tolerance)
         for ours, theirs in zip(model.predict(expected["texts"]), expected["spans"], strict=True):
             assert ours.labels == [label for label, _, _ in theirs]
             exact = [

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # A student with this much doubt about a text may not overrule a hit.
 MOST_DOUBT = 1.0
+# A soft match can tip the verdict for this many of the labels that the student finds unlikely.
+LEADING = 2
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class Engine:
         if self.executor:
             # Where even a perfect match would not reach the threshold, the search is saved.
             reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
-            is_open = ~signals.hits & (reach | self.rare)
+            leads = (np.argsort(np.argsort(-logits, axis=1, kind="stable"), axis=1) < LEADING) | (logits > 0)
+            is_open = ~signals.hits & ((reach & leads) | self.rare)
             candidates = (is_open | bool(learned.decision.modules)) & ~signals.vetoed
             candidates &= (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
