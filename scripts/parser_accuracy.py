@@ -10,7 +10,6 @@ import argparse
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -76,12 +75,7 @@ def report_rewrites(parser: NeuralParser, folder: Path, options: argparse.Namesp
         asked, started = precision_and_recall(rules, labelled)[0], time.process_time()
         rewrites = finetune_parser(parser, rules, labelled, precision=asked, seed=options.seed)
         seconds, after = time.process_time() - started, {rewrite.line: rewrite.after for rewrite in rewrites}
-        rewritten = [
-            replace(rule, source=after[rule.line], program=parse_rule(after[rule.line]))
-            if rule.line in after
-            else rule
-            for rule in rules
-        ]
+        rewritten = [rule.with_source(after.get(rule.line, rule.source)) for rule in rules]
         precision, recall = precision_and_recall(rewritten, test)
         print(
             f"  {len(labelled)} labels, asking {asked:.3f}: {len(rewrites)} rewrites"
@@ -89,6 +83,17 @@ def report_rewrites(parser: NeuralParser, folder: Path, options: argparse.Namesp
         )
         for rewrite in sorted(rewrites, key=lambda rewrite: -rewrite.right)[: options.show]:
             print(rewrite, flush=True)
+
+    seen, unseen = rules[::2], rules[1::2]
+    asked = precision_and_recall(seen, train)[0]
+    finetune_parser(parser, seen, train, precision=asked, seed=options.seed)
+    improved = [rule.with_source(parser.improve(rule.source)) for rule in unseen]
+    edits = [(old.source, new.source) for old, new in zip(unseen, improved, strict=True) if old != new]
+    figures = (figure for own in (unseen, improved) for figure in precision_and_recall(own, test))
+    print(
+        f"  tuned on every other rule, it edits {len(edits)} of the other {len(unseen)}, unchecked:", end=" "
+    )
+    print("{:.3f} / {:.3f} to {:.3f} / {:.3f}".format(*figures), *edits[: options.show], sep="\n    ")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

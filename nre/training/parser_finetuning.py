@@ -16,9 +16,9 @@ from nre.training.parser.environment import Episode, Gain, Judge
 
 _HELD_OUT = 0.4
 _ROUNDS = 4
-_STEPS, _BATCH, _SAMPLES = 80, 64, 8
-_RATE, _LETTERS_RATE = 0.003, 0.03
-_ENTROPY = 0.4
+_STEPS, _BATCH, _SAMPLES = 80, 64, 16
+_RATE, _LETTERS_RATE = 0.0005, 0.05
+_ENTROPY = 0.7
 
 
 def finetune_parser(

@@ -21,7 +21,7 @@ from nre.parser.seq2seq.rewriter import Choices
 from nre.records import LabelledText
 
 # An edit that changes nothing on the labelled texts is still a risk on others.
-EDIT_COST = 0.1
+EDIT_COST = 0.3
 
 
 class Gain(NamedTuple):
