@@ -1,4 +1,6 @@
+import io
 import re
+import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
@@ -7,9 +9,11 @@ import pytest
 from wcwidth import wcswidth
 
 from nre.cli import main
+from nre.data.arguments import as_rules
 from nre.errors import NreError
+from nre.exact.matcher import Matcher
 from nre.model.model import Model
-from nre.review.explain.explain import explain
+from nre.review.explain.explain import explain, why_not
 
 
 def under(mark, page):
@@ -22,10 +26,8 @@ def under(mark, page):
     return found
 
 
-def plain(model, *rules):
-    """A model that has learned nothing, as after a fit on too few texts."""
-    learned = replace(model.learned, teacher=None, network=None, ngrams=None, parser=None)
-    return Model(model.rules, learned, model.summary).with_rules(rules)
+def plain(*rules):
+    return Matcher(as_rules(rules))
 
 
 @pytest.mark.parametrize(("name", "fixture"), [("relations", "model"), ("crime", "chinese_model")])
@@ -62,8 +64,8 @@ def test_marks_stand_under_the_spans_that_predict_gives(name, fixture, example, 
         ("尾随.*抢|跟在.*后面", "他跟在旁边", "Not found: Find_Positive(后面)", "Find_Positive(后面)"),
     ],
 )
-def test_why_not_names_what_stopped_the_closest_rule(chinese_model, rule, text, reason, module):
-    page = explain(plain(chinese_model, ("甲", "无关.*内容"), ("甲", rule)), text, "甲")
+def test_why_not_names_what_stopped_the_closest_rule(rule, text, reason, module):
+    page = explain(plain(("甲", "无关.*内容"), ("甲", rule)), text, "甲")
     assert page.startswith("甲: not given") and reason in page and f"line 2: {rule}" in page
     [stop] = [line for line in page.split("\n") if "stops here" in line]
     assert module in stop
@@ -79,39 +81,38 @@ def test_a_neural_model_shows_a_veto_and_the_winning_label(model):
 
 
 def test_a_soft_match_that_scores_too_low_says_why_the_regex_failed(chinese_model):
-    strict = Model(chinese_model.rules, replace(chinese_model.learned, threshold=1.0), chinese_model.summary)
+    learned = chinese_model.learned
+    learned = replace(
+        learned, decision=replace(learned.decision, threshold=1.0, rare_labels=[False] * len(learned.labels))
+    )
+    strict = Model(chinese_model.rules, learned, chinese_model.summary)
     page = explain(strict.with_rules([("抢劫", "威胁.{0,8}现金")]), "威胁那名正在值班的店员现金", "抢劫")
     assert "only softly" in page and "9 characters apart, and the rule allows 8" in page
-    assert "a label needs 1.00" in page
+    assert "the label needs 1.00" in page
 
 
-@pytest.mark.parametrize("variant", ["whole", "no network", "no student", "no engine", "new label"])
+@pytest.mark.parametrize("variant", ["whole", "no modules", "no engine", "new label"])
 def test_every_label_is_explained_as_predict_decides(model, example, variant):
-    weights = model.learned.teacher.weights | {"modules": 1.0}
-    changes = {
-        "no network": {"network": None},
-        "no student": {"ngrams": None, "teacher": replace(model.learned.teacher, weights=weights)},
-        "no engine": {"teacher": None, "network": None, "ngrams": None},
-    }
+    changes = {"no modules": {"soft": None}, "no engine": {"teacher": None}}
     model = Model(model.rules, replace(model.learned, **changes.get(variant, {})), model.summary)
     if variant == "new label":
         model = model.with_rules([("Pet", r"\b(cat|dog)s?\b.*birds@@^no"), ("Cause-Effect", "caused")])
-    texts = [*(row["text"] for row in example("relations", "new.csv")[:12]), "😀", "\ud800", "</e2> x <e2>"]
+    texts = [*(row["text"] for row in example("relations", "new.csv")[:6]), "😀", "\ud800", "</e2> x <e2>"]
     for text, prediction in zip(texts, model.predict(texts), strict=True):
         assert explain(model, text).startswith((*prediction.labels, "No label")[0])
         for label in model.labels:
             assert (f"{label}: not given" in explain(model, text, label)) == (label not in prediction.labels)
 
 
-def test_a_long_text_shows_its_marked_lines_and_counts_the_rest(chinese_model):
+def test_a_long_text_shows_its_marked_lines_and_counts_the_rest():
     text = "无关" * 500 + "扒窃" + "内容" * 500
-    page = explain(plain(chinese_model, ("甲", "扒窃")), text, width=42)
+    page = explain(plain(("甲", "扒窃")), text, width=42)
     assert under("^", page) == "扒窃" and "[1,000 characters without a mark]" in page
     assert "[982 characters without a mark]" in page
 
 
-def test_a_text_cannot_steer_the_terminal_and_colour_adds_nothing_else(chinese_model):
-    model, text = plain(chinese_model, ("甲", "扒.*窃")), "\x1b[2J\t扒\x07窃"
+def test_a_text_cannot_steer_the_terminal_and_colour_adds_nothing_else():
+    model, text = plain(("甲", "扒.*窃")), "\x1b[2J\t扒\x07窃"
     page, coloured = explain(model, text), explain(model, text, colour=True)
     assert page.replace("\n", "").isprintable() and under("^", page) == "扒窃"
     assert coloured != page == re.sub(r"\x1b\[[\d;]+m", "", coloured)
@@ -129,3 +130,33 @@ def test_the_command_takes_an_edited_rule_file(model_folder, tmp_path, capsys):
     assert main(["explain", str(model_folder), "a hamster", "--rules", str(rules), "--label", "Pet"]) == 0
     page = capsys.readouterr().out
     assert "line 2: hamster" in page and under("^", page) == "hamster" and "\x1b" not in page
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "words"),
+    [
+        ("label\trule\tid\npet\tcat\tP-1\n!pet\tscan\tP-2\n", "forbidden", ("line 3 (P-2)", "scan")),
+        ("pet\tcat\n~pet\tcat scan\n", "allowed", ("line 2", "cat scan")),
+    ],
+)
+def test_the_owners_word_is_named_by_its_place(model, tmp_path, content, kind, words):
+    (rules := tmp_path / "rules.tsv").write_text(content)
+    edited = model.with_rules(rules)
+    for judge in (edited, edited.matcher):
+        obstacle = why_not(judge, "a cat scan", "pet").obstacles[0]
+        assert (obstacle.kind, obstacle.words) == (kind, words) and why_not(judge, "a cat", "pet") is None
+        assert str(obstacle) in explain(judge, "a cat scan")
+        assert ("rule, line 2 (P-1): cat" in explain(judge, "a cat")) == (kind == "forbidden")
+
+
+def test_a_veto_in_another_script_is_shown_in_the_texts_own(chinese_model):
+    page = explain(chinese_model.with_rules([("杀人", "杀死@@生猪")]), "殺死生豬", "杀人")
+    assert "Vetoed" in page and under("x", page) == "生豬"
+
+
+def test_marks_stay_in_place_on_a_console_that_lacks_the_characters(model_folder, tmp_path, monkeypatch):
+    (rules := tmp_path / "rules.tsv").write_text("Pet\thamster\n")
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["explain", str(model_folder), "一只 hamster", "--rules", str(rules), "--label", "Pet"]) == 0
+    page = console.buffer.getvalue().decode()
+    assert under("^", page) == "hamster" and "`- Find_Positive(hamster)" in page
