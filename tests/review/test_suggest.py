@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -7,22 +8,24 @@ from nre.cli import main
 from nre.data.output import write_rows
 from nre.data.rule_files import read_rules
 from nre.model.model import Model
+from nre.modules.book import Entry
 from nre.parser.rules import make_rule
 from nre.parser.seq2seq.rewrite import Rewrite
-from nre.records import Evidence, LabelledText, Span
+from nre.records import LabelledText
 from nre.review.metrics import micro_counts
 from nre.review.suggest.edits import Edit
-from nre.review.suggest.judge import Judge
 from nre.review.suggest.output import describe
-from nre.review.suggest.suggest import advise, suggest
+from nre.review.suggest.suggest import suggest as suggest_stand_ins
 from scripts.suggest_gain import by_re
 
 FILLERS = ["today", "soon", "again", "too", "kindly", "now", "twice", "yet", "so", "early", "late", "often"]
 
+suggest = partial(suggest_stand_ins, with_correlates=True)
+
 
 def plain(model, *rules, **changes):
     """A model that has learned nothing, so that only true labels judge."""
-    changes |= {"teacher": None, "network": None, "ngrams": None, "single_label": False}
+    changes |= {"teacher": None, "single_label": False}
     return Model(model.rules, replace(model.learned, **changes), model.summary).with_rules(rules)
 
 
@@ -52,7 +55,10 @@ def test_each_effect_is_what_re_measures(name, fixture, example, request):
 
     rules = list(model.rules)
     for suggestion in advice.suggestions:
-        before, place = counts(rules), rules.index(suggestion.before) if suggestion.before else len(rules)
+        before, place = (
+            counts(rules),
+            len(rules) if suggestion.edit.adds_rule else rules.index(suggestion.before),
+        )
         rules[place : place + 1] = [suggestion.after]
         after = counts(rules)
         assert after.right - before.right == suggestion.effect.right
@@ -62,31 +68,33 @@ def test_each_effect_is_what_re_measures(name, fixture, example, request):
     assert "the model is the judge" in describe(advice)
 
 
-def test_a_phrase_joins_its_rule_and_keeps_the_veto(model):
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("入室.*盗走@@归还", ["入室.*(盗走|顺走)@@归还"]),
+        ("入室.*[盗偷]走@@归还", ["入室.*[盗偷]走@@归还", "入室.*顺走@@归还"]),
+    ],
+)
+def test_a_stand_in_takes_its_phrases_place_and_a_correlate_stays_out_unless_asked(
+    chinese_model, rule, expected
+):
+    model = chinese_model.with_rules([("甲", rule)]).with_phrases([Entry("盗走", "顺走", True)])
     labelled = [
-        *varied("a refund {}", "money"),
-        *varied("{} repay", "money"),
-        *varied("{}"),
-        *varied("{} repay, not", count=1),
+        *varied("入室后顺走{}", "甲"),
+        *varied("入室后{}"),
+        *varied("出门顺走{}"),
+        *varied("{}的净重", "甲"),
     ]
-    advice = suggest(plain(model, ("money", "refund|cash back@@not")), [], labelled)
-    assert sources(advice) == [r"refund|cash back|\brepay\b@@not"]
-    assert "+8 right, +0 wrong on 8 texts" in describe(advice) and "estimate" not in describe(advice)
+    advice = suggest_stand_ins(model, [], labelled)
+    assert sources(advice) == expected and "+8 right, +0 wrong on 8 texts" in describe(advice)
+    first, _, rest = describe(suggest(model, [], labelled)).partition("no stand-ins")
+    assert "顺走" in first and "净重" in rest and "净重" not in first
 
 
-def test_a_soft_match_becomes_an_alternative_in_its_place(model):
-    model = plain(model, ("盗窃", "入室.*盗走"))
-    labelled = [
-        *varied("入室后又立即盗得{}", "盗窃"),
-        *varied("入室后又立即{}"),
-        *varied("出门后又立即盗得{}"),
-        *varied("入室后又立即盗{}"),
-    ]
-    judge = Judge.of(model, [], labelled)
-    assert not advise(model, judge).suggestions
-    spans = [Span(0, 2, "入室", "入室"), Span(6, 8, "盗得", "盗走")]
-    judge.evidence[:8] = [[Evidence("盗窃", 0.9, "soft", 1, spans)]] * 8
-    assert sources(advise(model, judge)) == ["入室.*(盗走|盗得)"]
+def test_a_label_that_the_owner_forbids_counts_as_forbidden(model):
+    labelled = [*varied("repay {}", "money"), *varied("never repay {}"), *varied("{}")]
+    advice = suggest(plain(model, ("money", "refund"), ("!money", "never")), [], labelled)
+    assert sources(advice) == ["refund", "never", r"\brepay\b"] and advice.measured[1].precision == 1
 
 
 def test_a_model_that_learned_nothing_does_not_judge(model):
@@ -150,25 +158,50 @@ def test_a_rewrite_is_taken_only_if_it_helps_on_these_texts(model):
     ],
 )
 def test_a_phrase_is_added_to_the_rule_as_typed(source, expected):
-    rule = Edit("phrase", "a", 0, "new", "old").applied([make_rule(1, "a", source)])
+    rule = Edit("phrase", "a", 0, "new", "old").applied([make_rule(1, "a", source)], 2)
     assert (rule and rule.source) == expected
 
 
-def test_the_written_file_keeps_order_notes_and_comments(model_folder, tmp_path, capsys):
-    lines = ["# 规则", "money\trefund\tby Ann", "", "  # pets", "pet\tcats?\tdogs too?", "# end"]
-    (rules := tmp_path / "rules.tsv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+@pytest.fixture
+def command(model_folder, tmp_path):
+    """`repay` stands for `refund`, and `hamster` merely goes with its label."""
     labelled = [*varied("{}, repay", "money"), *varied("{}, hamster", "pet"), *varied("{}")]
     write_rows(
         texts := tmp_path / "texts.csv", ({"text": x.text, "labels": x.labels or "-"} for x in labelled)
     )
-    command = ["suggest", model_folder, texts, "--labels", texts, "--rules", rules]
-    assert main([*map(str, command), "-o", str(tmp_path / "new.tsv")]) == 0
-    lines[1] = "money\trefund|\\brepay\\b\tby Ann"
-    assert (tmp_path / "new.tsv").read_text("utf-8").splitlines() == [*lines, "pet\t\\bhamster\\b\tsuggested"]
-    assert "line 2, money: add a phrase" in capsys.readouterr().out
+    write_rows(book := tmp_path / "book.csv", [{"phrase": "refund", "stand-in": "repay"}])
+    start = ["suggest", model_folder, texts, "--labels", texts, "--phrases", book]
+    return lambda rules, new, *more: main(list(map(str, [*start, "--rules", rules, "-o", new, *more])))
 
-    assert main([*map(str, command), "-o", str(tmp_path / "new.xlsx")]) == 0
-    from_text, from_sheet = ([x.source for x in read_rules(tmp_path / f"new.{y}")] for y in ("tsv", "xlsx"))
-    assert from_text == from_sheet
-    assert main([*map(str, command), "-o", str(rules)]) == 2
-    assert "would replace an input" in capsys.readouterr().err
+
+def test_the_written_file_keeps_order_notes_and_comments(command, tmp_path, capsys):
+    lines = ["# 规则", "money\trefund\tby Ann", "", "  # pets", "pet\tcats?\tdogs too?", "# end"]
+    (rules := tmp_path / "rules.tsv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    assert command(rules, new := tmp_path / "new.tsv") == 0
+    lines[1] = "money\trefund|\\brepay\\b\tby Ann"
+    assert new.read_text("utf-8-sig").splitlines() == lines
+    assert "line 2, money: add a stand-in" in capsys.readouterr().out
+
+    for name in ("new.tsv", "new.xlsx"):
+        assert command(rules, tmp_path / name, "--correlates") == 0
+        assert [x.source for x in read_rules(tmp_path / name)] == [
+            r"refund|\brepay\b",
+            "cats?",
+            r"\bhamster\b",
+        ]
+    assert command(rules, rules) == 2 and "would replace an input" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--ignore-case"], ["R1,money,refund|\\brepay\\b,Ann", "R2,pet,cat,Bo"]),
+        (["--literal"], ["R1,money,refund,Ann", "R2,pet,cat,Bo", ",money,repay,"]),
+    ],
+)
+def test_the_owners_columns_keep_their_names(command, tmp_path, options, expected):
+    (rules := tmp_path / "rules.csv").write_text(
+        "编号,类别,规则,备注\nR1,money,refund,Ann\nR2,pet,cat,Bo\n", "utf-8"
+    )
+    assert command(rules, new := tmp_path / "new.csv", *options) == 0
+    assert new.read_text("utf-8").splitlines() == ["编号,类别,规则,备注", *expected]

@@ -1,15 +1,18 @@
-"""The edits that are worth trying: from the model's evidence, from missed labels and from false hits."""
+"""The edits that are worth trying: from the phrase book, from missed labels and from false hits."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from scipy.stats import hypergeom
 
+from nre.modules.paths import Match
 from nre.parser.regex.writer import escape
-from nre.parser.symbolic import split_rule
-from nre.records import Evidence
+from nre.parser.render import to_regex
+from nre.parser.tree import AndOrdered, Find, Node, Program
+from nre.review.phrases import stand_ins
 from nre.review.suggest.edits import Edit
 from nre.review.suggest.trial import Trial
 from nre.review.suggest.words import as_regex, phrase_spans
@@ -19,17 +22,51 @@ LEAST_TEXTS = 3
 NEAR = (5, 12, 24)
 VETOES_TRIED = 3
 VETO_CHANCE = 0.05
-_PHRASES = re.compile(r"(?:\((?:\?:)?)?([\w ]+)(?:\|[\w ]+)*\)?")
-
-# What stands before a phrase, the phrase as regex, what stands after it, and the phrase as text.
-Shape = tuple[str, str, str, str]
 
 
-def additions(trial: Trial, markers: Markers) -> list[Edit]:
-    """Phrases and rules that several texts call for, each of which has a label that the rules miss."""
-    shapes: Counter[tuple[str, Shape]] = Counter()
+def stand_in_edits(trial: Trial) -> list[Edit]:
+    """What the modules took for a rule's phrases, in texts that have a label that the rules miss."""
     edits: Counter[Edit] = Counter()
-    places = {rule.line: index for index, rule in enumerate(trial.rules)}
+    for row, outcome in trial.judge.soft_hits:
+        text, rule = trial.texts[row], trial.rules[outcome.rule]
+        found = [(find, *_stripped(text, match)) for find, match in stand_ins(outcome, text)]
+        if not found or rule.label not in trial.truth[row] - trial.said[row]:
+            continue
+        own = []
+        for find, start, end in found:
+            left, right = not find.phrase[0].isspace(), not find.phrase[-1].isspace()
+            new = as_regex(text, start, end, left=left, right=right)
+            own.append(
+                Edit("phrase", rule.label, outcome.rule, new, escape(find.phrase.strip()), text[start:end])
+            )
+        # Two phrases at once, or one that the rule does not spell out, need a rule of their own.
+        if len(own) > 1 or not own[0].applied(trial.rules, 0):
+            variant = to_regex(Program(_as_said(outcome.path.positive, text)))
+            own.append(Edit("variant", rule.label, outcome.rule, variant, words=own[0].words))
+        edits.update(dict.fromkeys(own, 1))
+    return [edit for edit, count in edits.items() if count > 1]
+
+
+def _stripped(text: str, match: Match) -> tuple[int, int]:
+    said = text[match.start : match.end]
+    return match.end - len(said.lstrip()), match.start + len(said.rstrip())
+
+
+def _as_said(match: Match, text: str) -> Node:
+    """The branches of a rule that matched, with the text's words for its phrases."""
+    if isinstance(node := match.node, AndOrdered):
+        return AndOrdered(_as_said(match.children[0], text), _as_said(match.children[1], text), node.gap)
+    return (
+        replace(node, phrase=text[match.start : match.end])
+        if isinstance(node, Find) and match.question
+        else node
+    )
+
+
+def correlates(trial: Trial, markers: Markers) -> list[Edit]:
+    """New rules, from words that stand in several texts with a label that the rules miss."""
+    edits: Counter[Edit] = Counter()
+    models = {rule.label: index for index, rule in reversed(list(enumerate(trial.rules)))}
     for row, text in enumerate(trial.texts):
         missed = sorted(trial.truth[row] - trial.said[row])
         phrases = list(phrase_spans(text)) if missed else []
@@ -37,34 +74,14 @@ def additions(trial: Trial, markers: Markers) -> list[Edit]:
             evidence = next((item for item in trial.judge.evidence[row] if item.label == label), None)
             relied_on = [(span.start, span.end) for span in evidence.spans] if evidence else [(0, len(text))]
             touched = [(a, b) for a, b in phrases if any(a < end and start < b for start, end in relied_on)]
-            shapes.update({(label, shape): 1 for a, b in touched for shape in _shapes(text, a, b, markers)})
-            if evidence and evidence.kind == "soft" and evidence.rule in places:
-                edits.update(dict.fromkeys(_soft_phrases(evidence, places[evidence.rule], text, phrases), 1))
-    common = [edit for edit, count in edits.items() if count > 1]
-    hosts: dict[tuple[str, str, str], tuple[int, str] | None] = {}
-    for (label, (before, phrase, after, words)), count in shapes.items():
-        if count >= LEAST_TEXTS:
-            if (label, before, after) not in hosts:
-                hosts[label, before, after] = _host(trial, label, before, after)
-            if host := hosts[label, before, after]:
-                common.append(Edit("phrase", label, host[0], phrase, host[1], words))
-            common.append(Edit("rule", label, None, before + phrase + after, words=words))
-    return list(dict.fromkeys(common))
+            shapes = [(shape, text[a:b]) for a, b in touched for shape in _shapes(text, a, b, markers)]
+            edits.update(
+                {Edit("rule", label, models[label], shape, words=words): 1 for shape, words in shapes}
+            )
+    return [edit for edit, count in edits.items() if count >= LEAST_TEXTS]
 
 
-def _soft_phrases(
-    evidence: Evidence, index: int, text: str, phrases: list[tuple[int, int]]
-) -> Iterator[Edit]:
-    for span in evidence.spans:
-        old, words = (span.pattern or "").strip(), span.text.strip()
-        start = text.index(words, span.start)
-        if span.pattern and old != words and (start, start + len(words)) in phrases:
-            left, right = not span.pattern[0].isspace(), not span.pattern[-1].isspace()
-            new = as_regex(text, start, start + len(words), left=left, right=right)
-            yield Edit("phrase", evidence.label, index, new, escape(old), words)
-
-
-def _shapes(text: str, start: int, end: int, markers: Markers) -> Iterator[Shape]:
+def _shapes(text: str, start: int, end: int, markers: Markers) -> Iterator[str]:
     """The phrase in its place among the markers: beside the nearest one, near it, or at any distance."""
     tags = [tag for tag in TAG.finditer(text) if tag[2] in markers.tags] if markers.tags else []
     befores, afters = [""], [""]
@@ -76,24 +93,12 @@ def _shapes(text: str, start: int, end: int, markers: Markers) -> Iterator[Shape
         afters = [space + gap + tag[0] for gap in _gaps(text[end : tag.start()], inside=bool(tag[1]))]
     for before, after in product(befores, afters):
         left, right = not before.endswith((" ", ">")), not after.startswith((" ", "<"))
-        yield before, as_regex(text, start, end, left=left, right=right), after, text[start:end]
+        yield before + as_regex(text, start, end, left=left, right=right) + after
 
 
 def _gaps(between: str, *, inside: bool) -> list[str]:
     near = [f".{{0,{most}}}" for most in NEAR if not inside and len(between.strip()) < most]
     return [".*", *near, *[""] * (between in ("", " "))]
-
-
-def _host(trial: Trial, label: str, before: str, after: str) -> tuple[int, str] | None:
-    """The label's busiest rule that is just phrases in this shape, and its first phrase."""
-    for index in sorted(range(len(trial.rules)), key=lambda index: -len(trial.hits[index])):
-        rule = trial.rules[index]
-        if rule.label == label:
-            positive = split_rule(rule.source)[0]
-            is_shaped = positive.startswith(before) and positive.endswith(after)
-            if is_shaped and (found := _PHRASES.fullmatch(positive, len(before), len(positive) - len(after))):
-                return index, found[1]
-    return None
 
 
 def vetoes(trial: Trial) -> Iterator[Edit]:

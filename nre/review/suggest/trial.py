@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nre.exact.matcher import Matcher
-from nre.parser.rules import Rule
+from nre.parser.rules import Rule, RuleOptions
 from nre.review.suggest.judge import Judge
 
 
@@ -24,25 +24,30 @@ class Effect:
     weight: float
 
 
-def hits_of(rules: Sequence[Rule], texts: Sequence[str]) -> list[set[int]]:
-    """The rows on which each rule fires."""
-    hits: list[set[int]] = [set() for _ in rules]
-    for row, firing in enumerate(Matcher(rules).run(texts) if rules else ()):
-        for index in firing.fired:
-            hits[index].add(row)
-    return hits
-
-
 class Trial:
-    def __init__(self, rules: Sequence[Rule], judge: Judge, *, single_label: bool) -> None:
-        self.rules, self.judge, self.single_label = list(rules), judge, single_label
+    """`rules` give labels. The others, `!label` lines and allow-lists, stay as they are and go on holding."""
+
+    def __init__(self, matcher: Matcher, judge: Judge, *, single_label: bool) -> None:
+        rules = matcher.rules
+        self.rules, self.judge, self.single_label = list(rules), judge, single_label or matcher.first_match
+        self.others = [rule for rule in matcher.all_rules if rule.role != "gives"]
+        self.next_line = max(rule.line for rule in matcher.all_rules) + 1
         self.texts, self.truth = judge.texts, judge.truth
-        self.hits = hits_of(rules, self.texts)
+        self.hits = self.hits_of(rules)
         self.fired: list[dict[int, str]] = [{} for _ in self.texts]
         for index, rows in enumerate(self.hits):
             for row in rows:
                 self.fired[row][index] = rules[index].label
         self.said = [self._labels(fired) for fired in self.fired]
+
+    def hits_of(self, rules: Sequence[Rule]) -> list[set[int]]:
+        """The rows on which each rule fires, whatever its rank."""
+        hits: list[set[int]] = [set() for _ in rules]
+        unranked = [replace(x, priority=None, options=RuleOptions()) for x in (*rules, *self.others)]
+        for row, firing in enumerate(Matcher(unranked).run(self.texts) if rules else ()):
+            for index in firing.fired:
+                hits[index].add(row)
+        return hits
 
     def effect(self, index: int | None, label: str, hits: set[int]) -> Effect:
         """What happens if the rule at `index`, or a new last one, fires on just these rows."""
@@ -65,6 +70,7 @@ class Trial:
         for row, fired in self._changes(index, rule.label, hits):
             self.fired[row], self.said[row] = fired, self._labels(fired)
         place = len(self.rules) if index is None else index
+        self.next_line += index is None
         self.rules[place : place + 1], self.hits[place : place + 1] = [rule], [hits]
 
     def _changes(self, index: int | None, label: str, hits: set[int]) -> Iterable[tuple[int, dict[int, str]]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from nre.parser.regex.writer import escape
 from nre.text.markers import TAG
+from nre.text.privacy import is_name
 from nre.text.words import HAN, segmenter, word_spans
 
 MOST_WORDS = 4
@@ -67,7 +68,7 @@ class Names:
         return {word for text in self.texts for word in re.findall(r"\w+", text)}
 
     def occur_in(self, phrase: str, examples: Sequence[str]) -> bool:
-        if any(
+        if is_name(phrase) or any(
             word != word.lower() and word.lower() not in self.words for word in re.findall(r"\w+", phrase)
         ):
             return True
