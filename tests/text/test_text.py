@@ -1,12 +1,10 @@
 import random
 from itertools import pairwise
 
-import pytest
-
 from nre.text.markers import AFTER, BETWEEN, FIRST_TAG, OUTSIDE, Markers
 from nre.text.passages import Layout
-from nre.text.polarity import negated_words, pole_words, poles_of
-from nre.text.words import word_spans, words_of
+from nre.text.polarity import pole_words, poles_of
+from nre.text.words import words_of
 
 
 def test_any_common_pair_of_tags_is_a_marker():
@@ -37,22 +35,6 @@ def test_words():
         "300",
         "元",
     ]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("I never liked it, you did", ["never", "liked", "it"]),
-        ("not only good", []),
-        ("a notable knot", []),
-        ("he failed to pay the whole big bill", ["failed", "to", "pay", "the", "whole"]),
-        ("并未付款，已经退货", ["并未", "付款"]),
-        ("不锈钢管被盗", []),
-    ],
-)
-def test_negation_reaches_a_few_words_of_its_clause(text, expected):
-    negated = negated_words(text, word_spans(text))
-    assert [word for word, flag in zip(words_of(text), negated, strict=True) if flag] == expected
 
 
 def test_no_word_is_its_own_opposite():

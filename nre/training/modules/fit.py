@@ -1,7 +1,6 @@
 """The modules' part of a fit: the phrase book, pretraining and fine-tuning."""
 
 import copy
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,9 +16,9 @@ from nre.modules.soft import SoftMatcher, SoftMatches, Trunk
 from nre.parser.rules import Rule
 from nre.parser.tree import Find, leaves
 from nre.text.words import HAN, words_of
+from nre.training.modules.finetuning import Batch, Schedule, likelihood_loss, reinforce_loss, reward, train
 from nre.training.modules.mining import mine, note_windows
-from nre.training.modules.samples import pretrain
-from nre.training.modules.tuning import Batch, Schedule, likelihood_loss, reinforce_loss, reward, train
+from nre.training.modules.pretraining import pretrain
 from nre.training.stages import Work, part
 
 
@@ -30,6 +29,7 @@ class Budget:
     characters: int  # the most that they may hold
     warm_up: Schedule
     reinforce: Schedule
+    caution: float = 0.5  # a wrong label costs the odds of the precision asked for, to this power
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class ModulesConfig:
             3_000_000,
             Schedule(3, 0.002, 0.1, 4e-4),
             Schedule(0.5, 0.0005, 0.015, 2e-5),
+            caution=0.2,
         )
     )
     lifting_labels: int = 500  # hits show no text without a label, so the full lift takes this many labels
@@ -122,7 +123,7 @@ def fit_modules(
 
     asked = precision or config.usual_precision
     # The last label accepted may be less sure than the average, so the cost is below the odds themselves.
-    cost = math.sqrt(asked / max(1 - asked, 0.01))
+    cost = (asked / max(1 - asked, 0.01)) ** budget.caution
     found, rewards = SoftMatches.empty(known.shape), np.zeros(3)
 
     def tune(own: SoftMatcher, training: list[Batch], held_out: list[Batch]) -> Work[None]:
