@@ -11,8 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nre import api
-from nre.data.arguments import RULE_OPTIONS, Rules, as_rules, given_labels
+from nre.data.arguments import RULE_OPTIONS, Cases, Rules, as_rules, given_labels
 from nre.data.labels import NO_LABEL
+from nre.data.source import StrPath
 from nre.data.targets import UNKNOWN, Targets, text_column
 from nre.errors import NreError
 
@@ -41,6 +42,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         seed: int = 0,
         device: str | None = None,
+        pinned: Cases | None = None,
+        phrases: StrPath | None = None,
         ignore_case: bool = False,
         whole_words: bool = False,
         literal: bool = False,
@@ -51,7 +54,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.rules, self.precision, self.single_label = rules, precision, single_label
         self.label_names, self.no_label = label_names, no_label
         self.fast, self.student, self.neural, self.encoder = fast, student, neural, encoder
-        self.seed, self.device = seed, device
+        self.seed, self.device, self.pinned, self.phrases = seed, device, pinned, phrases
         self.ignore_case, self.whole_words, self.literal = ignore_case, whole_words, literal
         self.first_match, self.dialect, self.sheet = first_match, dialect, sheet
 
@@ -79,7 +82,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
             classes = {x: name for x, name in classes.items() if targets.columns or name in labels}
             self.classes_ = np.array(list(classes))
         self._names = [classes.get(value, str(value)) for value in self.classes_.tolist()]
-        names = ("precision", "fast", "student", "neural", "encoder", "seed", "device")
+        names = ("precision", "fast", "student", "neural", "encoder", "seed", "device", "pinned", "phrases")
         options = {name: getattr(self, name) for name in names}
         self.model_ = api.fit(rules, texts, targets.labels, single_label=single_label, **options)
         return self

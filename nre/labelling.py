@@ -16,14 +16,16 @@ from nre.records import Prediction
 if TYPE_CHECKING:
     from nre.model.drift import DriftWatch
     from nre.model.model import Model
+    from nre.modules.book import Entry
 
 
 @dataclass(frozen=True)
 class Job:
-    """Exact matching of `rules`, or the predictions of the folder `model`, under `rules` if there are any."""
+    """Exact matching of `rules`, or the predictions of `model` under any `rules` and `phrases`."""
 
     rules: Sequence[Rule] = ()
     model: str | None = None
+    phrases: Sequence[Entry] = ()
     device: str | None = None
     single_label: bool = False
     require_rule: bool = False
@@ -36,7 +38,8 @@ class Job:
         from nre.model.model import Model
 
         model = Model.load(self.model, device=self.device)
-        return model.with_rules(self.rules) if self.rules else model
+        model = model.with_rules(self.rules) if self.rules else model
+        return model.with_phrases(self.phrases) if self.phrases else model
 
     def watch(self, labeller: Matcher | Model) -> DriftWatch | None:
         return None if isinstance(labeller, Matcher) else labeller.watch_drift(require_rule=self.require_rule)

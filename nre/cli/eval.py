@@ -47,8 +47,8 @@ def run(args: Namespace) -> int:
             raise NreError("This model gives several labels. --single-label is chosen at `nre fit`.")
         matcher, single_label, identity = model.matcher, model.single_label, {"model_id": model.id}
         predictors.append(partial(model.predict, require_rule=args.require_rule))
-    elif args.rules:
-        raise NreError(f"--rules replaces a model's rules, and {args.subject} is not a model folder.")
+    elif args.rules or args.phrases:
+        raise NreError(f"--rules and --phrases change a model, and {args.subject} is not a model folder.")
     else:
         matcher, single_label = Matcher(load_rules(args, args.subject)), args.single_label
     predictors.insert(0, partial(matcher.predict, single_label=single_label))

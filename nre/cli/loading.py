@@ -10,10 +10,11 @@ from nre.errors import NreError
 
 if TYPE_CHECKING:
     from nre.model.model import Model
+    from nre.modules.book import Entry
 
 
 def load_model(args: Namespace, path: str) -> Model:
-    """The model under `--rules`, which are read with the options that it remembers."""
+    """The model under `--phrases` and `--rules`, which are read with the options that it remembers."""
     from dataclasses import replace
 
     from nre.data.workbooks import sheet_names
@@ -25,7 +26,16 @@ def load_model(args: Namespace, path: str) -> Model:
         # A --sheet that is meant for the texts leaves the remembered choice of rule sheets as it is.
         named = [name for name in getattr(args, "sheet", ()) if name in sheet_names([args.rules])]
         for_rules = Namespace(**vars(args) | {"sheet": named})
-        return model.with_rules(load_rules(for_rules, args.rules, remembered))
-    if replace(rule_options(args, remembered), sheet=remembered.sheet) != remembered:
+        model = model.with_rules(load_rules(for_rules, args.rules, remembered))
+    elif replace(rule_options(args, remembered), sheet=remembered.sheet) != remembered:
         raise NreError("A model's own rules are read already. To read them another way, add --rules FILE.")
-    return model
+    entries = load_phrases(args)
+    return model.with_phrases(entries) if entries else model
+
+
+def load_phrases(args: Namespace) -> list[Entry]:
+    if not getattr(args, "phrases", None):
+        return []
+    from nre.modules.sheet import read_phrases
+
+    return read_phrases(args.phrases, getattr(args, "encoding", None))

@@ -97,8 +97,11 @@ def add_device(parser: ArgumentParser) -> None:
 
 
 def add_prediction(parser: ArgumentParser) -> None:
-    """How a fitted model is run: `--rules`, `--require-rule` and `--device`."""
+    """How a fitted model is run: `--rules`, `--phrases`, `--require-rule` and `--device`."""
     parser.add_argument("--rules", metavar="RULES", help="use this rule file instead of the model's own")
+    parser.add_argument(
+        "--phrases", metavar="FILE", help="a sheet from `nre phrases`, whose accepted and struck entries bind"
+    )
     parser.add_argument("--require-rule", action="store_true", help="leave out labels that no rule supports")
     add_device(parser)
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from nre.cli import options
-from nre.cli.loading import load_model
+from nre.cli.loading import load_model, load_phrases
 from nre.cli.rule_options import load_rules
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ def label_texts(args: Namespace, model: str | None = None) -> int:
     from nre.data.source import check_input
     from nre.labelling import Job
 
-    check_output(args.output, [args.texts, args.rules, model])
+    check_output(args.output, [args.texts, args.rules, model, getattr(args, "phrases", None)])
     check_input(args.texts)
     job = Job(reading=options.reading(args), for_sheet=is_sheet(args.output))
     if model is None:
@@ -29,8 +29,11 @@ def label_texts(args: Namespace, model: str | None = None) -> int:
         labeller = job.load()
     else:
         labeller = load_model(args, model)
-        rules = labeller.matcher.all_rules if args.rules else ()
-        job = replace(job, rules=rules, model=model, device=args.device, require_rule=args.require_rule)
+        job = replace(job, model=model, device=args.device, require_rule=args.require_rule)
+        if args.dask:
+            job = replace(
+                job, rules=labeller.matcher.all_rules if args.rules else (), phrases=load_phrases(args)
+            )
     watch = job.watch(labeller)
     if args.dask:
         from nre.scale_out import results_on_cluster

@@ -1,7 +1,7 @@
 """Rules, texts and labels as Python callers give them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from nre.parser.rules import Rule, RuleOptions, make_rules
 from nre.records import LabelledText
 
 Rules = StrPath | Iterable[Rule] | Iterable[tuple[str, str]]
+Cases = StrPath | Mapping[str, Any] | Iterable[LabelledText]
 RULE_OPTIONS = tuple(field.name for field in fields(RuleOptions))
 
 
@@ -77,3 +78,15 @@ def as_labelled(
         )
     known = normalise_labels(entries, rule_labels)
     return [LabelledText(text, own) for text, own in zip(texts, known, strict=True) if own is not None]
+
+
+def as_cases(cases: Cases, rule_labels: list[str]) -> list[LabelledText]:
+    """From a file, from labelled texts, or from a mapping of each text to its labels."""
+    if isinstance(cases, str | os.PathLike):
+        return read_labelled(cases, rule_labels)
+    if isinstance(cases, Mapping):
+        return as_labelled(cases.values(), as_texts(cases), rule_labels)
+    listed = list(cases)
+    if not all(isinstance(case, LabelledText) for case in listed):
+        raise NreError("Give pinned cases as a file, or as a dict from each text to its labels.")
+    return listed
