@@ -26,3 +26,12 @@ def test_rule_options_reach_pairs_and_files(tmp_path):
         assert [x.labels for x in found] == [["a"], []]
     with pytest.raises(nre.NreError, match="Give literal to `read_rules`"):
         nre.match(nre.read_rules(tmp_path / "rules.tsv"), [], literal=True)
+
+
+def test_a_pinned_case_that_fails_stops_the_fit(tiny_encoder):
+    options = {"rules": [("spam", "prize")], "encoder": tiny_encoder}
+    assert nre.fit(texts=["a prize"], pinned={"win a prize": "Spam", "hello": []}, **options).labels == [
+        "spam"
+    ]
+    with pytest.raises(nre.NreError, match="hello"):
+        nre.RuleClassifier(pinned={"hello": "spam"}, **options).fit(["a prize"])

@@ -10,7 +10,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import compress
-from pathlib import Path
 
 from nre.cli import options
 from nre.cli.loading import load_model
@@ -31,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from nre.data.model_folder import is_model_folder
+    from nre.data.model_folder import has_model_files
     from nre.data.results import Predict, predict_batch
     from nre.data.source import check_input
     from nre.data.texts import labelled_batches
@@ -41,7 +40,7 @@ def run(args: Namespace) -> int:
     check_input(args.labelled)
     predictors: list[Predict] = []
     identity = {}
-    if is_model_folder(args.subject) or any(Path(args.subject).glob("*.safetensors")):
+    if has_model_files(args.subject):
         model = load_model(args, args.subject)
         if args.single_label and not model.single_label:
             raise NreError("This model gives several labels. --single-label is chosen at `nre fit`.")

@@ -56,3 +56,14 @@ def test_a_sheet_of_the_texts_leaves_the_remembered_rule_sheets_alone(predict, t
     command = ["model", texts, "--rules", "rules.xlsx", "--sheet", "Feb"]
     assert predict(*command)[0]["labels"] == []
     assert predict(*command, "--sheet", "Trial")[0]["labels"] == ["spam"]
+
+
+def test_a_phrase_sheet_binds_the_model(predict, chinese_model):
+    chinese_model.save("model")
+    Path("rules.tsv").write_text("盗窃\t盗走\n", "utf-8")
+    Path("t.txt").write_text("他顺走了手机\n", "utf-8")
+    for keep in ("yes", "no"):
+        Path("phrases.csv").write_text(f"phrase,stand-in,keep\n盗走,顺走,{keep}\n", "utf-8")
+        (record,) = predict("model", "t.txt", "--rules", "rules.tsv", "--phrases", "phrases.csv")
+        soft = [span["text"] for x in record["evidence"] if x["kind"] == "soft" for span in x["spans"]]
+        assert ("顺走" in soft) == (keep == "yes")
