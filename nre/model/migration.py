@@ -58,8 +58,7 @@ def _student(documents: Documents, arrays: Arrays) -> State:
     softmax = np.array(documents["settings"]["single_label"])
     views: Arrays = {}
     if ngrams := arrays.get("ngrams"):
-        views["ngrams"] = ngrams | {"least_norm": np.array(0.0)}
-        views["ngrams"] |= {"marks_negation": np.array(False), "softmax": np.array(False)}
+        views["ngrams"] = ngrams | {"marks_negation": np.array(False), "softmax": np.array(False)}
     if vectors := arrays.get("vectors"):
         names = {"output": "weights", "output_bias": "bias"}
         views["vectors"] = {names.get(name, name): x for name, x in vectors.items()} | {"softmax": softmax}

@@ -31,6 +31,8 @@ class Batch:
         self.offsets = [start for own in spans for start, _ in own]
         self.counts = np.array(list(map(len, spans)))
         self.firsts = self.counts.cumsum() - self.counts
+        places = zip(self.firsts.tolist(), self.counts.tolist(), strict=True)
+        self.distinct = [len(set(self.passages[first : first + count])) for first, count in places]
 
     @cached_property
     def units(self) -> Units:

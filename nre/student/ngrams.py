@@ -30,19 +30,14 @@ class Entries(NamedTuple):
     values: np.ndarray
     counts: np.ndarray
     places: np.ndarray
-    norms: np.ndarray
 
 
 @dataclass(frozen=True)
 class NgramTable:
-    """`hashes` are sorted, and the last one stands for every unknown n-gram.
-
-    A row is scaled to unit length, but never up from below `least_norm`: few words are little evidence.
-    """
+    """`hashes` are sorted, and the last one stands for every unknown n-gram."""
 
     hashes: np.ndarray
     idf: np.ndarray
-    least_norm: float
     marks_negation: bool
 
     def columns(self, hashes: np.ndarray) -> np.ndarray:
@@ -56,10 +51,8 @@ class NgramTable:
         # Unknown n-grams differ from each other, and each dilutes the known ones.
         is_known = columns < len(self.hashes) - 1
         values = np.where(is_known, 1 + np.log(counts), np.sqrt(counts)) * self.idf[columns]
-        norms = np.sqrt(np.bincount(rows, values**2, units.count)).clip(max(self.least_norm, 1e-6))
-        return Entries(
-            rows, columns, (values * is_known / norms[rows]).astype(np.float32), counts, places, norms
-        )
+        norms = np.sqrt(np.bincount(rows, values**2, units.count)).clip(1e-6)
+        return Entries(rows, columns, (values * is_known / norms[rows]).astype(np.float32), counts, places)
 
     def known_words(self, units: Units) -> np.ndarray:
         """[passages]."""
@@ -123,7 +116,5 @@ class NgramView:
 
     @classmethod
     def from_state(cls, state: dict[str, np.ndarray]) -> NgramView:
-        table = NgramTable(
-            state["hashes"], state["idf"], state["least_norm"].item(), state["marks_negation"].item()
-        )
+        table = NgramTable(state["hashes"], state["idf"], state["marks_negation"].item())
         return cls(table, state["weights"], state["bias"], state["softmax"].item())

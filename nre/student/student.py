@@ -46,8 +46,8 @@ def rival_scores(scores: np.ndarray) -> np.ndarray:
 class Student:
     """`weights` has one entry a view, and `rival` for the n-gram view's best other label.
 
-    The arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost` for each
-    factor of e that it falls short. One that denies a label pays `denial_costs`.
+    The arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost`, the more
+    the fewer it has. One that denies a label pays `denial_costs`.
     """
 
     views: Sequence[View]
@@ -68,7 +68,7 @@ class Student:
         ngrams, doubts = self.views[0], np.zeros((len(batch.passages), len(self.bias)), dtype=np.float32)
         if isinstance(ngrams, NgramView) and ngrams.table.marks_negation:
             words = ngrams.table.known_words(batch.units)[:, None]
-            doubts += self.brevity_cost * np.log((self.least_words + 1) / (words + 1)).clip(0)
+            doubts += self.brevity_cost * (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
             doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
         return doubts
 
@@ -78,7 +78,7 @@ class Student:
     def combine(self, batch: Batch, scores: Mapping[str, np.ndarray], doubts: np.ndarray) -> Opinion:
         """A long text takes its best passage's odds, divided by their number, or else the whole's."""
         logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
-        chances = np.repeat(np.log(batch.counts), batch.counts)
+        chances = np.repeat(np.log(batch.distinct), batch.counts)
         chances[batch.firsts] = 0
         logits = np.minimum(logits, self.ceiling) - chances[:, None]
         best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)

@@ -52,7 +52,7 @@ def read_corpus(
     layout, markers = replace(corpus.layout, usual_length=2**40), corpus.layout.markers
     whole = Batch(corpus.texts, layout)
     units, private = whole.units, _in_names(whole)
-    table, ngrams = _ngrams(units, private, config.doubt.norm_floor)
+    table, ngrams = _ngrams(units, private)
     trunk, pooled = [], []
     for start in range(0, len(corpus.texts) if plan.depths.top else 0, CHUNK):
         batch = Batch(corpus.texts[start : start + CHUNK], layout, encoder)
@@ -80,7 +80,7 @@ def _in_names(batch: Batch) -> np.ndarray:
     return inside
 
 
-def _ngrams(units: Units, private: np.ndarray, norm_floor: float) -> tuple[NgramTable, csr_array]:
+def _ngrams(units: Units, private: np.ndarray) -> tuple[NgramTable, csr_array]:
     """Only n-grams that many texts share outside of names are kept, since a hash can be guessed."""
     counted = ~np.stack([private, private, private | np.roll(private, 1)])
     hashes, numbers = np.unique(features_of(units)[counted], return_inverse=True)
@@ -89,13 +89,9 @@ def _ngrams(units: Units, private: np.ndarray, norm_floor: float) -> tuple[Ngram
     shared = counts >= LEAST_TEXTS
     idf = 1 + np.log((1 + units.count) / (1 + counts[shared]))
     idf = np.append(idf, np.median(idf) if len(idf) else 1).astype(np.float32)
-    table = NgramTable(np.append(hashes[shared], np.iinfo(np.uint64).max), idf, 0.0, marks_negation=True)
-    rows, columns, values, *_, norms = table.entries(units)
-    floor = norm_floor * float(np.median(norms))
-    values = values * np.minimum(norms / max(floor, 1e-6), 1).astype(np.float32)[rows]
-    return replace(table, least_norm=floor), csr_array(
-        (values, (rows, columns)), shape=(units.count, len(idf))
-    )
+    table = NgramTable(np.append(hashes[shared], np.iinfo(np.uint64).max), idf, marks_negation=True)
+    rows, columns, values, *_ = table.entries(units)
+    return table, csr_array((values, (rows, columns)), shape=(units.count, len(idf)))
 
 
 def _word_vectors(encoder: Encoder, batch: Batch, private: np.ndarray, config: TrainConfig) -> VectorTable:
