@@ -115,10 +115,11 @@ class Service:
     def _explanation(self, asked: schema.ExplainRequest) -> schema.Explanation:
         from nre.review.explain.explain import explain
 
-        labeller = self.reloader.served.labeller
-        if labeller.model is None:
-            raise Refusal(422, "Only a model explains.")
-        explanation = explain(labeller.model, asked.text, asked.label)
+        labeller, label = self.reloader.served.labeller, asked.label
+        if label is None and labeller.single_label and labeller.model is None:
+            # A bare matcher would explain every label that fires.
+            label = next(iter(labeller.predict([asked.text])[0].labels), None)
+        explanation = explain(labeller.model or labeller.matcher, asked.text, label)
         return schema.Explanation(model=labeller.id, explanation=explanation)
 
 

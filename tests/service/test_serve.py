@@ -166,6 +166,15 @@ def test_a_bad_body_is_named_and_the_schema_is_whole():
     )
 
 
+def test_a_rule_file_explains_the_labels_that_it_gives():
+    rules = Labeller.of_rules(as_rules([("pet", "cat"), ("car", "van@@caravan")]), single_label=True)
+    with serving(lambda: rules) as client:
+        given = client.post("/explain", json={"text": "cat in a van"}).json()["explanation"]
+        assert given.startswith("pet: exact") and "car:" not in given
+        refused = client.post("/explain", json={"text": "caravan", "label": "car"}).json()["explanation"]
+        assert refused.startswith("car: not given")
+
+
 def test_drift_shows_in_the_metrics(model, texts, example):
     with serving(lambda: Labeller.of_model(model)) as client:
         post(client, *texts)
