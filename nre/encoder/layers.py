@@ -67,7 +67,7 @@ class Embeddings(nn.Module):
         self.register_buffer("words", weights["words"])
         self.register_buffer("steps", weights.get("steps", torch.ones(len(self.words))))
         self.register_buffer("positions", weights["positions"])
-        self.register_buffer("token_type", weights.get("token_type", torch.zeros(self.words.shape[1])))
+        self.register_buffer("token_type", weights["token_type"])
         self.norm = Norm(**under("norm", weights), epsilon=architecture.epsilon).requires_grad_(False)
 
     def round(self) -> None:

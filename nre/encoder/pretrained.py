@@ -4,7 +4,6 @@ import copy
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 
 import regex
 import safetensors.torch
@@ -14,20 +13,14 @@ from torch import Tensor
 from nre.encoder import hub, hub_names
 from nre.encoder.layers import Embeddings, Layer, under
 from nre.encoder.rounding import LEAST_COSINE, prepare_for_int8
-from nre.encoder.tokens import Tokens, tokenize
 from nre.encoder.transformer import Depths, Encoder
 from nre.encoder.vocabulary import cut_to_scripts, read_tokenizer
 from nre.errors import NreError
 from nre.text.markers import Markers
-from nre.text.words import HAN
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_MARKED = "sentence-transformers/all-MiniLM-L12-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-TUNED_LAYERS = 3
-# Higher layers sum up the topic, and forget how the marked parts of a sentence stand to each other.
-MARKED_LAYERS = 6
-LONG_TEXT_TOKENS = 100
 COMMON_ENGLISH = regex.compile(r"(?i)\b(the|of|and|to|is|you|my|what|for|with|it|how|this|please)\b")
 
 
@@ -41,10 +34,7 @@ def default_encoder(texts: Sequence[str]) -> str:
 
 
 class Pretrained:
-    """A hub model or a folder. Its `layer_count`, `width` and tokens tell which depths a fit can afford.
-
-    Given `texts`, its vocabulary is cut to their scripts.
-    """
+    """A hub model or a folder. Given `texts`, its vocabulary is cut to their scripts."""
 
     def __init__(self, name: str, texts: Sequence[str] = ()) -> None:
         try:
@@ -66,18 +56,9 @@ class Pretrained:
             ) from error
         words = self._embeddings["words"]
         self._embeddings["words"] = words[[x for x in kept if x < len(words)]]
-        self.width = words.shape[1]
 
-    def tokenize(self, texts: Sequence[str], markers: Markers) -> list[Tokens]:
-        return tokenize(texts, self.tokenizer, markers)
-
-    def encoder(
-        self, markers: Markers, depths: Depths, *, extra_roles: int = 0, int8: bool = True
-    ) -> Encoder:
-        """`extra_roles` is how many values `read_top` is to take beside the markers' roles.
-
-        It reads in int8 if that is asked for and faithful, and else in floats.
-        """
+    def encoder(self, markers: Markers, depths: Depths, *, int8: bool = True) -> Encoder:
+        """It reads in int8 if that is asked for and faithful, and else in floats."""
         used = depths.trunk + max(depths.top, depths.word_top)
         if used > self.layer_count:
             raise ValueError(f"{depths} needs {used} layers, and the model has {self.layer_count}")
@@ -92,7 +73,7 @@ class Pretrained:
             markers,
             embeddings,
             {"trunk": trunk, "top": copy.deepcopy(above[: depths.top]), "word_top": above[: depths.word_top]},
-            torch.zeros(markers.role_count + extra_roles, self.width),
+            torch.zeros(markers.role_count, embeddings.words.shape[1]),
             self.architecture,
             merges=depths.merges,
             int8=int8,
@@ -108,15 +89,3 @@ def _read_weights(folder: Path) -> dict[str, Tensor]:
         else:
             weights |= safetensors.torch.load_file(folder / name)
     return {hub_names.plain_name(name): x for name, x in weights.items()}
-
-
-def fetch_encoder(name: str, texts: Sequence[str], markers: Markers) -> Encoder:
-    """Long texts cost too much, so the encoder then reads only their words."""
-    pretrained = Pretrained(name, texts)
-    sample, depth = pretrained.tokenize(texts[:: max(len(texts) // 300, 1)], markers), pretrained.layer_count
-    used = min(depth, MARKED_LAYERS) if markers.tags else depth
-    trunk = max(used - TUNED_LAYERS, 0)
-    top = used - trunk if fmean(map(len, sample)) <= LONG_TEXT_TOKENS else 0
-    word_top = depth - trunk if sum(bool(HAN.search(text.text)) for text in sample) > len(sample) / 10 else 0
-    depths = Depths(trunk, top, word_top, merges=bool(markers.tags)) if top or word_top else Depths()
-    return pretrained.encoder(markers, depths)

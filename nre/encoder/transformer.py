@@ -114,25 +114,16 @@ class Encoder(nn.Module):
         """For each text, [tokens + 2, width]: its states between those of the opening and closing token."""
         return list(self._read_ids(texts, self.trunk).split(_lengths(texts).tolist())) if texts else []
 
-    def read_top(
-        self, texts: Sequence[Tokens], trunk: Sequence[Tensor], extra_roles: Sequence[np.ndarray] = ()
-    ) -> list[Tensor]:
+    def read_top(self, texts: Sequence[Tokens], trunk: Sequence[Tensor]) -> list[Tensor]:
         """The top's states, in the shapes that `read_trunk` gave."""
         if not texts:
             return []
-        states = self.read_top_packed(texts, torch.cat(list(trunk)), extra_roles)
+        states = self.read_top_packed(texts, torch.cat(list(trunk)))
         return list(states.split(_lengths(texts).tolist()))
 
-    def read_top_packed(
-        self, texts: Sequence[Tokens], trunk: Tensor, extra_roles: Sequence[np.ndarray] = ()
-    ) -> Tensor:
-        """[all tokens + 2 * texts, width] to the same, with the texts end to end.
-
-        `extra_roles` has for each text [tokens] a second role, counted from 0, which the frame has too.
-        """
+    def read_top_packed(self, texts: Sequence[Tokens], trunk: Tensor) -> Tensor:
+        """[all tokens + 2 * texts, width] to the same, with the texts end to end."""
         states = trunk.float() + self.roles(self._framed([text.roles for text in texts], 0, 0))
-        if len(extra_roles):
-            states = states + self.roles(self._framed(extra_roles, 0, 0) + self.markers.role_count)
         if not self.depths.merges:
             return self._read_top(states, _lengths(texts))
         starts = [group_starts(text.roles) for text in texts]

@@ -90,16 +90,6 @@ def test_gradients_in_bfloat16_are_those_of_floats(pretrained, monkeypatch):
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
 
 
-def test_an_extra_role_is_added_to_its_token(pretrained):
-    encoder = pretrained.encoder(Markers(), Depths(1, 1), extra_roles=2).freeze()
-    encoder.roles.weight[-1, 0] = 1
-    tokens = encoder.tokenize(TEXTS[:2])
-    trunk = torch.cat(encoder.read_trunk(tokens))
-    marked = encoder.read_top_packed(tokens, trunk, [np.array([0, 0, 1, 0, 0]), np.array([1])])
-    trunk[[3, 8], 0] += 1
-    assert torch.equal(marked, encoder.read_top_packed(tokens, trunk))
-
-
 def test_windows_give_back_every_position_once_and_with_context():
     lengths = np.array([2, 3, 128, 129, 190, 191, 284, 5000])
     entries = torch.cat([torch.arange(length) for length in lengths])
