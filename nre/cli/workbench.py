@@ -95,7 +95,8 @@ def open_project(args: Namespace) -> "Project":
     project = Project(
         Settings(*files, options.reading(args), chosen, single_label, args.device, fit_arguments), saved
     )
-    project.labels.contents(), project.pinned.contents()  # A file that cannot be read fails here.
+    # A file that cannot be read fails here.
+    project.labels.contents(), project.pinned.contents(), project.phrases.entries()
     return project
 
 

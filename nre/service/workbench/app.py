@@ -16,10 +16,11 @@ from nre.service.app import make_app
 from nre.service.workbench import rule_editing, trial
 from nre.service.workbench.fitting import Fitting
 from nre.service.workbench.labelling import Labelling
+from nre.service.workbench.phrases import Phrases
 from nre.service.workbench.project import Project
 from nre.service.workbench.rule_file import Draft
 
-_SCRIPTS = ("server", "label", "rules", "editor", "trial", "obstacles", "fit", "workbench")
+_SCRIPTS = ("server", "label", "rules", "editor", "trial", "obstacles", "phrases", "fit", "workbench")
 ASSETS = [
     *REPORT_ASSETS,
     "service/workbench/page/workbench.css",
@@ -43,6 +44,13 @@ class Edit(BaseModel):
     @property
     def shown(self) -> tuple[int, Draft] | None:
         return (self.line, self.was) if self.was else None
+
+
+class Decision(BaseModel):
+    label: str | None
+    phrase: str
+    stand_in: str
+    keep: bool | None
 
 
 def make_workbench(project: Project, fitting: Fitting) -> FastAPI:
@@ -71,6 +79,7 @@ def make_workbench(project: Project, fitting: Fitting) -> FastAPI:
     _label_routes(app, Labelling(project))
     _rule_routes(app, project)
     _trial_routes(app, project)
+    _phrase_routes(app, Phrases(project))
     _fit_routes(app, fitting)
     return app
 
@@ -128,6 +137,14 @@ def _trial_routes(app: FastAPI, project: Project) -> None:
     @app.post("/api/try/forbid")
     def forbid(text: Text, label: Text, words: Text) -> Any:
         return trial.forbid(project, text, label, words)
+
+
+def _phrase_routes(app: FastAPI, phrases: Phrases) -> None:
+    app.post("/api/phrases/list")(phrases.state)
+
+    @app.post("/api/phrases/decide")
+    def decide(choice: Decision) -> None:
+        phrases.decide(choice.label, choice.phrase, choice.stand_in, choice.keep)
 
 
 def _fit_routes(app: FastAPI, fitting: Fitting) -> None:

@@ -106,7 +106,7 @@ class Fitting:
                 "--output": self.candidate.path,
                 "--labels": project.labels.contents().labelled and settings.labels,
                 "--pinned": project.pinned.contents().labelled and settings.pinned,
-                "--phrases": settings.phrases.exists() and settings.phrases,
+                "--phrases": project.phrases.entries() and settings.phrases,
                 "--label-column": project.labels.contents().labelled and settings.reading.get("label_column"),
                 "--precision": precision,
             }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,12 @@ from nre.data.cells import Row
 from nre.data.model_folder import MANIFEST, is_model_folder
 from nre.data.texts import Batch, Reading, read_batches
 from nre.errors import NreError
+from nre.modules.book import Entry
 from nre.parser.rules import RuleOptions
 from nre.review.pick import identifiers
 from nre.service.workbench.label_file import LabelFile
-from nre.service.workbench.rule_file import RuleFile
+from nre.service.workbench.phrase_file import PhraseFile
+from nre.service.workbench.rule_file import Book, RuleFile
 
 if TYPE_CHECKING:
     from nre.model.model import Model
@@ -105,14 +107,21 @@ class Project:
             for path in (settings.labels, settings.pinned)
         )
         self.saved = saved or SavedModel(settings.model, settings.device)
-        self._steered: tuple[object, Model] | None = None
+        self.phrases = PhraseFile(settings.phrases, settings.reading.get("encoding"))
+        self._with_rules, self._with_phrases = lru_cache(1)(_with_rules), lru_cache(1)(_with_phrases)
 
-    def model(self) -> Model | None:
-        """The saved model under the rules as they are now, as `nre predict --rules` runs it."""
+    def model(self, *, phrases: bool = True) -> Model | None:
+        """The saved model under the files as they are now, as `nre predict --rules --phrases` runs it."""
         saved, book = self.saved.get(), self.rules.book()
         if saved is None or not book.matcher.rules:
             return None
-        steered = self._steered
-        if steered is None or steered[0] != (saved, book):
-            steered = self._steered = (saved, book), saved.with_rules(book.matcher.all_rules)
-        return steered[1]
+        model = self._with_rules(saved, book)
+        return self._with_phrases(model, tuple(self.phrases.entries())) if phrases else model
+
+
+def _with_rules(model: Model, book: Book) -> Model:
+    return model.with_rules(book.matcher.all_rules)
+
+
+def _with_phrases(model: Model, entries: tuple[Entry, ...]) -> Model:
+    return model.with_phrases(entries) if entries and model.learned.soft else model

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
-from nre.records import Evidence
+from nre.records import Evidence, Prediction
+from nre.review.explain.explain import explain, why_not
+from nre.review.explain.obstacles import Obstacle
 from nre.review.pick import Pick
 from nre.review.report.page import marks, rule_data
 from nre.service.workbench.project import Project
@@ -51,7 +53,7 @@ def try_text(project: Project, text: str, *, explains_all: bool) -> dict[str, An
             {
                 "label": x,
                 "score": scores.get(x),
-                **(_why_not(model or matcher, text, x) if x in explained else {}),
+                **(_why_not(model or matcher, text, x, found) if x in explained else {}),
             }
             for x in others
         ],
@@ -76,18 +78,20 @@ def _clause(text: str, item: Evidence) -> str:
     return text[start : min(start + LONGEST_CLAUSE, clause.end())].strip()
 
 
-def _why_not(judge: Model | Matcher, text: str, label: str) -> dict[str, Any]:
-    matcher = judge if isinstance(judge, Matcher) else judge.matcher
-    rule = matcher.barring(label, text)
-    return {"obstacle": {"kind": "forbidden"}, "rule": rule_data(rule)} if rule else {}
+def _why_not(judge: Model | Matcher, text: str, label: str, found: Prediction) -> dict[str, Any]:
+    refusal = why_not(judge, text, label)
+    # Rules alone know nothing of --single-label, under which a label that they give can still lose.
+    obstacles = refusal.obstacles if refusal else [Obstacle("beaten", (found.labels[0],), (1.0,))]
+    return {
+        "obstacles": [
+            {"kind": x.kind, "words": x.words, "numbers": x.numbers, "sentence": str(x)} for x in obstacles
+        ],
+        "rule": refusal and rule_data(refusal.rule),
+    }
 
 
 def explain_label(project: Project, text: str, label: str) -> str:
-    from nre.review.explain.explain import explain
-
-    if (model := project.model()) is None:
-        raise NreError("There is no model yet.")
-    return explain(model, text, label, width=90)
+    return explain(project.model() or project.rules.book().matcher, text, label, width=90)
 
 
 def pin(project: Project, text: str, labels: tuple[str, ...] | None) -> None:

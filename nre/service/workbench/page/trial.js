@@ -77,7 +77,7 @@ function trialView() {
       });
       return h("li.verdict", givenReason(item, hasModel), details(text, item.label), corrections);
     };
-    const drawOther = ({ label, score, obstacle, rule }, index) => {
+    const drawOther = ({ label, score, obstacles = [], rule }, index) => {
       const onclick = () => pin(text, [...(project.singleLabel ? [] : without(label)), label]);
       const pinning = h(
         "button.quiet.inline",
@@ -93,7 +93,7 @@ function trialView() {
       return h(
         "li.verdict",
         head,
-        obstacle && h("p", obstacleWords(obstacle)),
+        obstacles.map((x) => h("p", obstacleWords(x))),
         rule && ruleLine(rule),
         details(text, label),
       );

@@ -4,6 +4,7 @@ const views = () => ({
   label: [say("Label", "标注"), labelView],
   rules: [say("Rules", "规则"), rulesView],
   try: [say("Try a text", "试一试"), trialView],
+  phrases: [say("Phrases", "短语"), phrasesView],
   fit: [say("Fit", "训练"), fitView],
 });
 
