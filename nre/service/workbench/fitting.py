@@ -102,15 +102,16 @@ class Fitting:
             if self.is_running or is_model_folder(self.candidate.path):
                 raise Refusal(409, "A fit is under way, or its model waits to be kept or discarded.")
             check_model_target(settings.model)
-            files = {
+            labelled, pinned = project.labels.contents().labelled, project.pinned.contents().labelled
+            values = {
                 "--output": self.candidate.path,
-                "--labels": project.labels.contents().labelled and settings.labels,
-                "--pinned": project.pinned.contents().labelled and settings.pinned,
+                "--labels": labelled and settings.labels,
+                "--pinned": pinned and settings.pinned,
                 "--phrases": project.phrases.entries() and settings.phrases,
-                "--label-column": project.labels.contents().labelled and settings.reading.get("label_column"),
+                "--label-column": (labelled or pinned) and settings.reading.get("label_column"),
                 "--precision": precision,
             }
-            options = [f"{name}={value}" for name, value in files.items() if value] + ["--fast"] * fast
+            options = [f"{name}={value}" for name, value in values.items() if value] + ["--fast"] * fast
             self._run = Run(
                 [*options, *settings.fit_arguments, "--", str(settings.rules), str(settings.texts)]
             )
