@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 import nre
 from nre.data.output import write_rows
 from nre.data.texts import read_labelled
+from nre.modules.book import Entry
+from nre.modules.sheet import read_phrases
 
 DATA = Path(__file__).parents[2] / "data"
 MARKUP = '<img src=x onerror="document.title=1"> 😀 stole'
@@ -50,6 +52,8 @@ CASES = {
         "menu": ["Label", "Rules", "Try a text", "Phrases", "Fit"],
         "rule": ("Entity-Destination", "</e1>.* onto .*<e2>"),
         "wrong": "In the film, <e1>tea</e1> went onto the <e2>stage</e2>.",
+        "forbidden": "Forbidden: the rule on line 21",
+        "phrase": ("onto", "atop of"),
         "headline": "The model labels",
     },
     "zh-CN": {
@@ -60,6 +64,8 @@ CASES = {
         "menu": ["标注", "规则", "试一试", "短语", "训练"],
         "rule": ("故意伤害", "殴打|打伤|踢伤"),
         "wrong": "社区播放短片，演员假装殴打同伴。",
+        "forbidden": "被禁止：第 19 行的规则",
+        "phrase": ("殴打", "狠揍"),
         "headline": "模型标出",
     },
 }
@@ -129,14 +135,14 @@ def test_the_whole_loop(launch, open_page, example, tiny_encoder, locale):
     expect(page.locator("#pins li")).to_have_count(1)
     page.click("#forbid-0")
     expect(page.locator("#given .chip")).to_have_count(0)
-    expect(page.locator("#others li").first).to_contain_text(label)
+    expect(page.locator("#others li").first).to_contain_text(case["forbidden"])
     assert [(x.text, x.labels) for x in read_labelled("cases.pinned.csv", labels)] == [(case["wrong"], ())]
     assert nre.match("rules.tsv", [case["wrong"]])[0].labels == []
 
     visit("fit")
     page.click("#fit-action")
     page.click("#cancel")
-    page.check("#fast")
+    expect(page.locator("#start .notice")).to_be_visible()
     page.click("#fit-action")
     page.reload()
     expect(page.locator("#difference h2").first).to_contain_text(case["headline"], timeout=240_000)
@@ -145,10 +151,43 @@ def test_the_whole_loop(launch, open_page, example, tiny_encoder, locale):
     expect(page.locator("#current")).to_be_visible()
     model = nre.load("cases.model")
     assert model.id in page.inner_text("#current")
-    assert (model.summary.labelled >= 31, model.single_label) == (True, bool(case["options"]))
+    assert model.origin.inputs.keys() >= {"labels", "pinned"}
+    assert model.single_label == bool(case["options"])
     assert not Path("cases.model.candidate").exists()
+
+    visit("phrases")
+    phrase, stand_in = case["phrase"]
+    page.wait_for_selector("main [aria-busy]", state="detached")
+    page.fill("#new-phrase", phrase)
+    page.fill("#new-stand-in", stand_in)
+    page.keyboard.press("Enter")
+    expect(page.locator("#find-phrase")).to_have_value(stand_in)
+    expect(page.locator(".toggle.good").first).to_have_attribute("aria-pressed", "true")
+    page.locator(".toggle.bad").first.click()
+    expect(page.locator(".toggle.bad").first).to_have_attribute("aria-pressed", "true")
+    assert read_phrases("cases.phrases.csv") == [Entry(phrase, stand_in, keep=False)]
     visit("label")
     press("0")
+
+
+def test_mistakes_in_a_rule_are_explained_in_chinese(launch, open_page):
+    Path("rules.tsv").write_text("盗窃\t偷\n", encoding="utf-8")
+    write_rows("texts.csv", [{"text": "偷了"}])
+    page = open_page(launch("rules.tsv", "texts.csv") + "#view=rules", locale="zh-CN")
+    page.fill("#rule-label", "盗窃")
+    advice = {
+        "(偷": "括号没有闭合",
+        "偷)": "多了一个右括号",
+        "*偷": "量词前面没有内容",
+        "偷": "与第 1 行重复",
+        "偷|": "空的分支会命中所有文本",
+        "偷｜窃": "全角的 ｜",
+        "偷.{0，3}钱": "请写 {0,3}",
+        "偷@@偷": "永远不会生效",
+    }
+    for pattern, words in advice.items():
+        page.fill("#pattern", pattern)
+        expect(page.locator("#problems")).to_contain_text(words, timeout=10_000)
 
 
 def test_two_tabs_markup_and_a_stopped_server(launch, open_page):

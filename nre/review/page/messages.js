@@ -52,6 +52,18 @@ const CHINESE = [
   [/^The text does not have these words.*/, "文本中没有这些文字，这条规则对它不起作用。"],
   [/^A fit is under way.*/, "已有训练正在进行，或有新模型等待保留或放弃。"],
   [/^That model has been kept or discarded.*/, "该模型已在另一个标签页中被保留或放弃。"],
+  [/^No rule has the phrase (.*)\. Choose.*/, "没有任何规则含有短语 $1，请从列表中选择。"],
+
+  // A fit's stages, notes and failures.
+  [/^Reading the texts$/, "读取文本"],
+  [/^Training the modules$/, "训练近义匹配模块"],
+  [/^Distillation (\d+) of (\d+)$/, "学习规则与标注（第 $1 轮，共 $2 轮）"],
+  [/^The texts are a sample of the (.*) distinct.*/, "训练用的是从 $1 条不同文本中抽取的样本。"],
+  [/^The labelled texts are not a fair sample: (.*)\. They can.*/, "已标注文本不是随机样本（$1），可用于训练，但不能用来测量效果。请标注随机抽取的文本，包括没有标签的。"],
+  [/^(.*) texts have conflicting labels.*/, "$1 条文本的标注互相矛盾，以多数为准，持平则视为未标注。"],
+  [/^That is too little to learn from.* needs (\d+) texts .* of (\d+) labelled.*/, "数据太少，模型只能给出正则的标签。至少需要 $1 条被规则命中的文本，或 $2 条随机抽取的已标注文本。"],
+  [/^(\d+) of (\d+) pinned cases fail.*/, "$2 条固定用例中有 $1 条未能判对（lacks 为缺少的标签，gets 为多出的标签）："],
+  [/^Add a rule for a label that is lacking.*/, "请为缺少的标签添加规则，或用 !标签 规则禁止多出的标签。"],
 ];
 
 function translated(message) {

@@ -75,12 +75,12 @@ function fitView() {
           "bad",
           { role: "alert" },
           h("b", say("The fit gave no model.", "训练未能得到模型。")),
-          h("p.message", run.lines.map(translated).join("\n")),
+          h("p.message", translated(run.lines.join("\n").replace(/^[^]*?^nre: /m, ""))),
         ),
     );
   }
 
-  function runningPanel({ stage, seconds, lines }) {
+  function runningPanel({ stage, seconds }) {
     const [step, steps, name] = stage ?? [];
     const clock = `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
     return panel(
@@ -102,7 +102,6 @@ function fitView() {
           "期间可以继续标注，新标注将用于下一次训练。",
         ),
       ),
-      lines.length > 0 && h("pre.output", lines.slice(-6).join("\n")),
       h(
         "div.controls",
         h("button", { id: "cancel", onclick: () => call("fit/cancel") }, say("Cancel", "取消")),
