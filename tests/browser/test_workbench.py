@@ -50,7 +50,7 @@ CASES = {
         "keys": ["2"],
         "width": 1200,
         "menu": ["Label", "Rules", "Try a text", "Phrases", "Fit"],
-        "rule": ("Entity-Destination", "</e1>.* onto .*<e2>"),
+        "rule": ("Entity-Destination", "</e1>.* (onto|into) .*<e2>"),
         "wrong": "In the film, <e1>tea</e1> went onto the <e2>stage</e2>.",
         "forbidden": "Forbidden: the rule on line 21",
         "phrase": ("onto", "atop of"),
@@ -157,14 +157,13 @@ def test_the_whole_loop(launch, open_page, example, tiny_encoder, locale):
 
     visit("phrases")
     phrase, stand_in = case["phrase"]
-    page.wait_for_selector("main [aria-busy]", state="detached")
     page.fill("#new-phrase", phrase)
     page.fill("#new-stand-in", stand_in)
     page.keyboard.press("Enter")
     expect(page.locator("#find-phrase")).to_have_value(stand_in)
-    expect(page.locator(".toggle.good").first).to_have_attribute("aria-pressed", "true")
-    page.locator(".toggle.bad").first.click()
-    expect(page.locator(".toggle.bad").first).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".toggle.good")).to_have_attribute("aria-pressed", "true")
+    page.locator(".toggle.bad").click()
+    expect(page.locator(".toggle.bad")).to_have_attribute("aria-pressed", "true")
     assert read_phrases("cases.phrases.csv") == [Entry(phrase, stand_in, keep=False)]
     visit("label")
     press("0")

@@ -83,21 +83,26 @@ function phrasesView() {
     );
   }
 
-  async function load() {
-    book = await ask("phrases/list");
-    book.labels.forEach(hueOf);
-    draw();
-  }
+  // Counting takes the model a while, and must not hold up a decision.
+  const load = latest(async () => {
+    try {
+      book = await ask("phrases/list");
+      book.labels.forEach(hueOf);
+      draw();
+    } catch (error) {
+      fill(table, failure(error.message));
+    }
+  });
 
   const submit = () => {
     act(async () => {
       await decide({ label: null, phrase: phrase.value, stand_in: standIn.value }, true);
       [search.value, standIn.value] = [standIn.value.trim(), ""];
-      await load();
+      load();
     });
   };
   search.oninput = () => book && draw();
-  act(load);
+  load();
   const intro = say(
     "These are the other words that the model takes a rule's phrase to mean. What you accept or strike out is binding, in Try a text at once and in the next fit. ",
     "模型认为这些说法与规则中的短语同义。您采纳或剔除后，“试一试”立即遵从，下次训练也会遵从。",
