@@ -105,7 +105,7 @@ def _open_both(args: Namespace, paths: dict[str, str]) -> dict[str, Labeller]:
 
     # The rule options are for the rule files alone: a model's rules are read already.
     plain = {name: getattr(args, name) for name in ("device", "single_label", "require_rule")}
-    as_fitted = Namespace(rules=None, phrases=None, **plain)
+    as_fitted = Namespace(rules=None, **plain)
     models = {name: open_model(as_fitted, path) for name, path in paths.items() if has_model_files(path)}
     like = next(iter(models.values()), None)
     return {name: models.get(name) or open_rules(args, path, like) for name, path in paths.items()}

@@ -51,11 +51,11 @@ def run(args: Namespace) -> int:
         raise NreError("--max-body, --max-batch and --max-queue must be at least 1.")
     if has_model_files(args.subject):
         load = partial(open_model, args, args.subject)
-    elif args.rules:
-        raise NreError(f"--rules replaces a model's rules, and {args.subject} is not a model folder.")
+    elif args.rules or args.phrases:
+        raise NreError(f"--rules and --phrases are for a model, and {args.subject} is not a model folder.")
     else:
         load = partial(open_rules, args, args.subject)
-    reloader = Reloader(load, list(filter(None, [args.subject, args.rules])))
+    reloader = Reloader(load, list(filter(None, [args.subject, args.rules, args.phrases])))
     server = Server(make_service(reloader, access, Limits(**limits)), args.host, args.port)
     print(f"Serving {reloader.served.labeller.id} at {server.url}", file=sys.stderr, flush=True)
     server.run()
