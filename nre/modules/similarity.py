@@ -80,6 +80,7 @@ class Similarity:
         """Two arrays [words, the phrases' words]: the similarity, and -1 for opposites, 1 for synonyms."""
         similar = np.minimum((self.look_up(words) @ self.vectors.T - self.shifts) * self.scales, RELATED)
         sides = np.zeros(similar.shape, dtype=np.int8)
+        typos: dict[int, list[int]] = {}
         for row, word in enumerate(words):
             for side, flip in ((-1, 1), (1, 0)):
                 for pole in poles_of(word):
@@ -87,9 +88,12 @@ class Similarity:
                         sides[row, columns] = side
             if word in self.columns:
                 sides[row, self.columns[word]] = 1
-            meant = [column for slip in _slips(word) for column in self.typos.get(slip, ())]
-            if meant and len(self.encoder.tokenize([word])[0]) > 1:
-                sides[row, meant] = 1
+            if meant := [column for slip in _slips(word) for column in self.typos.get(slip, ())]:
+                typos[row] = meant
+        # A word that the encoder knows whole is no typo.
+        for row, tokens in zip(typos, self.encoder.tokenize([words[row] for row in typos]), strict=True):
+            if len(tokens) > 1:
+                sides[row, typos[row]] = 1
         # Synonyms and opposites are both related, whatever their vectors say.
         similar[sides != 0] = RELATED
         return similar, sides

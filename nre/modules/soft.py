@@ -32,7 +32,6 @@ Read = tuple[Tokens, Tensor]
 Trunk = Sequence[Read | None]
 # The truth that a soft match needs where nothing else stands behind it, as under a label that is new.
 SURE = 0.65
-BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ class SoftMatcher:
 
     def _leaf_vectors(self, wanted: Sequence[Node]) -> Tensor:
         """Chinese is read whole, so that no dictionary has to be loaded."""
-        words = {
+        words: dict[Node, list[str]] = {
             leaf: [leaf.phrase] if HAN.search(leaf.phrase) else words_of(leaf.phrase)
             for leaf in wanted
             if leaf not in self._vectors and isinstance(leaf, Find) and leaf.can_go_soft
@@ -199,8 +198,10 @@ class Executor:
         """`candidates` [texts, labels] only saves work. `trunk` has the texts that the encoder has read."""
         found, candidates = SoftMatches.empty(candidates.shape), candidates | self.has_entries
         rows = np.flatnonzero(candidates.any(1))
-        for start in range(0, len(rows), BATCH):
-            if episodes := self.episodes(rows[start : start + BATCH], texts, firings, candidates, trunk):
+        for start in range(0, len(rows), self.finder.batch):
+            if episodes := self.episodes(
+                rows[start : start + self.finder.batch], texts, firings, candidates, trunk
+            ):
                 episodes.judge(self.soft, found)
         return found
 
@@ -220,7 +221,8 @@ class Executor:
         )
         promise = np.add.reduceat(groups, self.rule_heads, axis=1)
         promise[~candidates[rows][:, self.columns]] = -np.inf
-        paths, read, sides = [], [], []
+        read: list[int] = []
+        paths, sides = [], []
         for row, own, scores in zip(rows.tolist(), tags, promise, strict=True):
             scores[firings[row].fired] += 1
             scores[firings[row].vetoed] = -np.inf

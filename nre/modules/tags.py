@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick
@@ -24,11 +25,15 @@ from nre.text.spelling import fold
 from nre.text.words import HAN, word_spans, words_of
 
 RESPELLED = 4.0
+# Of texts, and of a text and a phrase, that are tagged together.
+MOST_TEXTS, MOST_PAIRS = 256, 300_000
 WINDOWS_KEPT = 3
 SHORT_TEXT_WORDS = 10
 _JOINT = re.compile(r"[ \t\xa0-]*")
 _CLAUSE_BREAK = re.compile(r"[,;:!?，。；：！？、\n]|\.\s")
 _LETTER = re.compile(r"[^\W_]|[<>]")
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 Place = tuple[int, int]
 # Find's prior, whether the words say the opposite, their entry in the book, and their start and end.
@@ -89,6 +94,18 @@ class Finder:
         self._shared: dict[tuple[object, ...], Phrase] = {}
         self.of_rules = [self._phrases_of(rule, neural) for rule in rules]
         self.phrases = list(self._shared.values())
+        self.batch = min(MOST_TEXTS, MOST_PAIRS // (len(self.phrases) + 1) + 1)
+        used = {
+            (label, p.key)
+            for rule, own in zip(rules, self.of_rules, strict=True)
+            for p in own.values()
+            for label in (None, rule.label)
+        }
+        if unused := [x.phrase for x in book.entries if (x.label, key_of(fold(x.phrase))) not in used]:
+            _warn_once(
+                f"No rule of its label has the phrase {unused[0]!r}, "
+                f"so {len(unused):,} of the phrase book's entries do nothing."
+            )
 
         self._users = defaultdict(list)
         for phrase in self.phrases:

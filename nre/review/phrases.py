@@ -77,8 +77,8 @@ def list_phrases(
     if not (engine := model.engine) or not (executor := engine.executor):
         raise NreError("This model has no phrase book: it is a fast one, or it learned nothing.")
     soft, book = executor.soft, defaultdict(list)
-    for words, score in zip(soft.book.stand_ins, soft.scores(), strict=True):
-        book[words.phrase].append((words.words, score))
+    for stand_in, score in zip(soft.book.stand_ins, soft.scores(), strict=True):
+        book[stand_in.phrase].append((stand_in.words, score))
     heads: dict[tuple[str, str], tuple[str, str, str]] = {}
     rows: dict[tuple[str, str], dict[str, Listing]] = {}
     for rule, phrases in zip(model.rules, executor.finder.of_rules, strict=True):

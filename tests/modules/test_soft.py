@@ -164,3 +164,20 @@ def test_the_owners_entries_are_binding(found, match, soft):
     texts = ["顺走了手机", "顺走了桌子上的一部手机", "没有顺走手机", "顺走手机后归还"]
     said = match(rules, texts, soft=added, candidates=False)
     assert said.accepted.tolist() == [[True, False]] + [[False, False]] * 3 and said.truth[0, 0] == 1
+
+
+def test_an_entry_that_fits_no_rule_is_reported(match, soft, caplog):
+    match(
+        [("a", "box")],
+        ["box"],
+        soft=soft.with_phrases([Entry("box", "oil", True, "b"), Entry("box", "oil", True)]),
+    )
+    assert "the phrase 'box', so 1 of" in caplog.text
+
+
+@pytest.mark.parametrize("rule", [r"\d+", "^$|x*", "[,.]"])
+def test_a_rule_without_words_is_its_regex(match, rule):
+    texts = ["", "12, box"]
+    assert (match([("a", rule)], texts).truth[:, 0] > 0.5).tolist() == [
+        bool(re.search(rule, x)) for x in texts
+    ]

@@ -63,7 +63,7 @@ def test_an_edited_sheet_binds_predict(booked, tmp_path, capsys):
 def test_a_fit_keeps_the_owners_entries(fit, tmp_path):
     fit("crime", phrases=[Entry("扒窃", "顺手牵羊", True)]).save(tmp_path)
     [item] = Model.load(tmp_path).predict(["他在车站顺手牵羊"])[0].evidence
-    assert (item.label, item.kind, [span.text for span in item.spans]) == ("盗窃", "soft", ["顺手牵羊"])
+    assert (item.label, item.kind, [span.text for span in item.spans]) == ("扒窃", "soft", ["顺手牵羊"])
 
 
 def test_a_model_without_modules_has_no_book(model):

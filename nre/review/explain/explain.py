@@ -195,7 +195,11 @@ class _Case:
             self.verdicts.soft.outcomes.get((0, self.matcher.labels.index(label))),
         )
         traces = trace_softly(
-            self.engine.executor, rules, batch.texts[0], batch.trunk_of_texts(), reason and reason.path
+            self.engine.executor,
+            rules,
+            batch.texts[0],
+            batch.trunk_of_texts(),
+            reason.path if reason else None,
         )
         return [replace(trace, text=self.text) for trace in traces]
 
@@ -204,7 +208,7 @@ class _Case:
         yield from ["", f"{name}, {printable(rule.place)}: {printable(rule.typed)}"]
         if trace.program != rule.program:
             yield f"as the model reads it: {printable(to_regex(trace.program))}"
-        yield from scored_tree(trace, obstacle and obstacle.node, screen)
+        yield from scored_tree(trace, obstacle.node if obstacle else None, screen)
 
 
 def _nearness(trace: Trace) -> tuple[bool, float]:

@@ -153,7 +153,8 @@ def trace_softly(
     truths: dict[int, list[float]] = {}
     traces = []
     for rule in rules:
-        program, found = executor.rules[rule].program, {}
+        program = executor.rules[rule].program
+        found: dict[int, list[Match]] = {}
         for part, letter in ((program.positive, "P"), (program.negative, "N")):
             found |= (
                 _completed(replace(executor.search(rule, tags, letter), floor=FLOOR), part) if part else {}

@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 
 from nre.modules.book import StandIn, key_of
 from nre.modules.similarity import WIDEST_WINDOW, Similarity
-from nre.modules.soft import BATCH, SoftMatcher
+from nre.modules.soft import SoftMatcher
 from nre.parser.rules import Rule
 from nre.text.privacy import LEAST_TEXTS, is_name
 from nre.text.words import HAN, word_spans, words_of
@@ -56,9 +56,7 @@ class Usage:
 
         ends = starts + lengths[term]
         self.sides = [counts(characters[at]) for at in (starts - 1, ends, starts - 2, ends + 1)]
-        self.texts = counts(
-            np.cumsum([len(text) + 2 for text in texts]).searchsorted(starts, side="right")
-        ).sign()
+        self.texts = counts(np.digitize(starts, np.cumsum([len(text) + 2 for text in texts]))).sign()
         self.places, self.spread = np.bincount(term, minlength=len(terms)), self.texts.sum(1)
 
     def neighbours(self, rows: np.ndarray) -> np.ndarray:
@@ -129,9 +127,9 @@ def note_windows(rules: Sequence[Rule], texts: Sequence[str], soft: SoftMatcher)
     """For the phrases that Find compares with any window: the common windows that it takes for them."""
     finder = soft.bind(rules, "PN").finder
     counts: Counter[tuple[str, str]] = Counter()
-    priors = {}
-    for start in range(0, len(texts), BATCH):
-        batch = texts[start : start + BATCH]
+    priors: dict[tuple[str, str], float] = {}
+    for start in range(0, len(texts), finder.batch):
+        batch = texts[start : start + finder.batch]
         for tags in finder.tag(batch, np.ones((len(batch), len(finder.phrases)), dtype=bool))[0]:
             found = {
                 (key_of(finder.phrases[number].text), " ".join(tags.text[first:end].split())): prior

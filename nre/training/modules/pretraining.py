@@ -91,6 +91,5 @@ def pretrain(
                 inputs=list(soft.modules.parameters())
             )
             optimizer.step()
-    with torch.no_grad():
-        for scorer in (soft.modules.find, soft.modules.ordered):
-            scorer.queries *= share
+    for scorer in (soft.modules.find, soft.modules.ordered):
+        scorer.queries.data *= share
