@@ -12,6 +12,7 @@ import numpy as np
 from nre.data.arguments import Rules, as_rules, as_texts
 from nre.data.model_folder import Arrays, read_model_folder, write_model_folder
 from nre.data.source import StrPath
+from nre.data.unmarked import MarkerCheck
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
 from nre.exact.symbolic import RuleTimeout
@@ -43,6 +44,7 @@ class Model(Identified):
         self.rules, self.labels = self.matcher.rules, self.matcher.labels
         self.learned, self.summary, self.device = learned, summary, device
         self.single_label, self.threshold = learned.single_label, learned.decision.threshold
+        self._check_markers = MarkerCheck(self.rules, learned.layout.markers.required)
         self.engine = Engine(learned, learned.teacher, self.matcher) if learned.teacher else None
 
     @property
@@ -57,6 +59,7 @@ class Model(Identified):
     def predict(self, texts: Iterable[str], *, require_rule: bool = False) -> list[Prediction]:
         """The labels of each text, best first, with evidence. `require_rule` leaves out `learned` ones."""
         texts = as_texts(texts)
+        self._check_markers(texts)
         if self.engine is None:
             return self.matcher.predict(texts, single_label=self.single_label)
         predictions = []

@@ -52,8 +52,8 @@ def calibrate(
     if corpus.is_measured:
         found = _on_labels(corpus, held_out, reference[:-1], prior, rare_rules, options, config)
     else:
-        found = _on_hits(held_out, reference[:-1], prior, options, config)
-    if len(reference) < 2 or found.thresholds.threshold > 1:
+        found = _without_labels(reference[:-1], prior, options, config)
+    if found.thresholds.threshold > 1:
         return found
     shift = _matching_shift(found, reference, options.single_label)
     return replace(found, combination=replace(found.combination, bias=found.combination.bias + shift))
@@ -85,7 +85,9 @@ def _on_labels(
     )
     target = options.precision or default_target(regex, truth, config.calibration)
     floors = label_floors(regex, truth, target, config.calibration)
-    chosen = choose_thresholds(outcomes, helds, target, floors, config.calibration)
+    chosen = choose_thresholds(
+        outcomes, helds, target, floors, config.calibration, hits_suffice=not options.precision
+    )
 
     given = outcomes.given(helds[chosen.holds_hits], chosen.margins, chosen.threshold)[: len(truth)]
     estimate = _estimate(labels, logits, truth, regex, given, chosen, config.calibration.interval_inflation)
@@ -94,18 +96,16 @@ def _on_labels(
     return Calibration(combination, chosen, gain, estimate, (note,) * (chosen.precision < target))
 
 
-def _on_hits(
-    held_out: Scored, folds: Sequence[Scored], prior: Combination, options: FitOptions, config: TrainConfig
+def _without_labels(
+    folds: Sequence[Scored], prior: Combination, options: FitOptions, config: TrainConfig
 ) -> Calibration:
-    scores, hit_count = [np.zeros(0)], 0
+    scores, hit_count = [], 0
     for own in folds:
         hits = own.signals.hits
         scores.append(standings(prior.logits(own), hits, single_label=options.single_label)[~hits])
         hit_count += int(hits.any(1).sum() if options.single_label else hits.sum())
-    hit_scores, others = expit(prior.student_logits(held_out))[held_out.signals.hits], np.concatenate(scores)
-    # Without a student a hit's truth is that of its own words, and says nothing about other texts.
-    hit_scores = hit_scores if options.student != "none" else np.array([0.5])
-    threshold = threshold_without_labels(hit_scores, others, hit_count, options.precision, config.calibration)
+    others = np.concatenate(scores)
+    threshold = threshold_without_labels(others, hit_count, options.precision, config.calibration)
     chosen = Thresholds(threshold, np.zeros(len(prior.bias)), True, config.calibration.precision)
     return Calibration(prior, chosen, 1 + int((others >= threshold).sum()) / max(hit_count, 1))
 

@@ -45,6 +45,7 @@ class DistillationConfig:
 @dataclass(frozen=True)
 class HeadsConfig:
     folds: int = 3
+    folds_without_labels: int = 2  # nothing is left out of these, and their mean is steadier than one
     steps: int = 120
     epochs: float = 10.0  # over the labelled texts, where that is more
     batch: int = 256
@@ -64,6 +65,8 @@ class TuningConfig:
     layers: int = 3  # at the top of the encoder
     marked_depth: int = 6  # higher layers sum up the topic, and forget how marked parts stand to each other
     texts: int = 2400  # drawn for each fold, beside the labels' epochs
+    tokens: int = 30_000  # the most that those texts may hold
+    marked_tokens: int = 90_000  # the same with markers, which the pretrained layers have never seen
     epochs: float = 3.0  # over the labelled texts
     most_epochs: float = 6.0  # over a small corpus
     most_tokens: int = 600_000  # for each fold
@@ -92,9 +95,9 @@ class CalibrationConfig:
     hoped_precision: float = 0.95  # the default target starts here, and only labels can lower it
     hoped_hits: float = 8.0  # how many labelled hits that hope counts for
     most_target: float = 0.97
-    least_threshold: float = 0.25  # no precision is spent on labels that are less likely than this
+    least_threshold: float = 0.2  # spare precision is not spent on labels less likely than this,
+    widest_gap: float = 0.5  # or this much less likely than the target
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
-    hit_quantile: float = 0.125  # without labels, a new label scores as well as this share of the hits
     most_gain: float = 2.0  # without labels, labels given for each hit
     interval_inflation: float = 1.5  # the variance that the folds' difference from the model adds
 

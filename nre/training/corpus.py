@@ -30,8 +30,8 @@ BYTES_A_TOKEN = 4.3
 class Corpus:
     """Distinct texts in one spelling, the labelled ones first. Only those have a `truth`.
 
-    `calibrating` are the rows that set the threshold: a fair sample of labelled texts if there is one
-    (`is_measured`), else some of the rules' hits. Texts of one `groups` number are left out together, and
+    `calibrating` are the rows that set the threshold: a fair sample of labelled texts, if there is one.
+    Texts of one `groups` number are left out together, and
     no student trains on the `reference` rows. `tokens` is the mean length of what the student reads.
     """
 
@@ -44,11 +44,14 @@ class Corpus:
     labelled: np.ndarray
     pinned: np.ndarray
     random: np.ndarray
-    is_measured: bool
     calibrating: np.ndarray
     groups: np.ndarray
     reference: np.ndarray
     notes: list[str]
+
+    @property
+    def is_measured(self) -> bool:
+        return len(self.calibrating) > 0
 
     @property
     def known(self) -> np.ndarray:
@@ -104,14 +107,14 @@ def gather(
             f"The labelled texts are not a fair sample: {reason}. They can teach the model, but not measure "
             "it. That needs texts drawn at random, with - for those that have no label."
         )
-    is_measured = is_measured and truth[random].sum() >= 3
 
     # Labelled texts serve for reference only where there are more than can calibrate.
     spare = np.append(unlabelled[::-1], random[config.most_calibrating :][::-1])
     reference = spare[: min(int(config.reference_share * len(spare)), config.most_reference)]
-    hits = np.flatnonzero(signals.hits.any(1) & (rows >= pins))
-    calibrating = np.setdiff1d(random if is_measured else hits, reference)[: config.most_calibrating]
-    groups = rows.copy()
+    calibrating, groups = (
+        np.setdiff1d(random, reference)[: config.most_calibrating * is_measured],
+        rows.copy(),
+    )
     if is_measured:
         groups[: len(known)] = near_duplicates(
             kept[: len(known)], calibrating[-1] + 1, layout.markers, config.near_duplicate
@@ -119,8 +122,8 @@ def gather(
         # One text stands for its group, and a pinned case is never left out.
         calibrating = np.sort(calibrating[np.unique(groups[calibrating], return_index=True)[1]])
         calibrating = calibrating[~np.isin(groups[calibrating], groups[:pins])]
-        is_measured = len(calibrating) >= config.least_labelled and truth[calibrating].sum() >= 3
-        calibrating = calibrating if is_measured else np.setdiff1d(hits, reference)[: config.most_calibrating]
+        if len(calibrating) < config.least_labelled or truth[calibrating].sum() < 3:
+            calibrating = calibrating[:0]
     is_labelled, is_pinned = rows < len(known), rows < pins
     return Corpus(
         kept,
@@ -132,7 +135,6 @@ def gather(
         is_labelled,
         is_pinned,
         np.isin(rows, random),
-        bool(is_measured),
         calibrating,
         groups,
         reference,

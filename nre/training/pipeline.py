@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from nre.data.unmarked import MarkerCheck
 from nre.encoder.device import choose_device, deterministic, enough_memory
 from nre.encoder.pretrained import Pretrained, default_encoder
 from nre.encoder.threads import small_matrices
@@ -87,7 +88,8 @@ def fit_model(
         with enough_memory(), deterministic(choose_device(options.device)):
             learned, summary = _Fit(corpus, options, config, stages).run(learned, summary, phrases)
     else:
-        summary = replace(summary, notes=[*summary.notes, TOO_LITTLE.format(config.corpus)])
+        causes = [TOO_LITTLE.format(config.corpus), MarkerCheck(matcher.rules).problem(corpus.texts)]
+        summary = replace(summary, notes=[*summary.notes, *filter(None, causes)])
     model = correct_pinned(Model(rules, learned, summary, options.device), pinned)
     require_pinned(model, pinned)
     return record_origin(model, texts, labelled, pinned=pinned, phrases=phrases)

@@ -41,10 +41,14 @@ def plan_fit(
 
     second = ("vectors",) if options.fast else ("encoder",)
     views = () if options.student == "none" else ("ngrams", *second * reads_texts)
-    drawn = min(tuning.texts + tuning.epochs * labelled, tuning.most_epochs * len(corpus.texts))
+    affordable = (tuning.marked_tokens if tags else tuning.tokens) / (corpus.tokens + 2)
+    drawn = min(
+        min(tuning.texts, affordable) + tuning.epochs * labelled, tuning.most_epochs * len(corpus.texts)
+    )
     tuning_steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch) * bool(
         top and views
     )
+    folds = heads.folds if corpus.is_measured else heads.folds_without_labels
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
 
     read = (
@@ -58,10 +62,14 @@ def plan_fit(
         tuned = f", and tunes {top} of {used} layers for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
             f"The student reads {' and '.join(views)}. "
-            f"Each of {heads.folds} folds trains for {head_steps} steps{tuned}."
+            f"Each of {folds} folds trains for {head_steps} steps{tuned}."
         )
     else:
         reasons.append("There is no student, so the modules decide alone.")
-    kind = "labelled texts" if corpus.is_measured else "hits, for want of a fair sample of labels,"
-    reasons.append(f"{len(corpus.calibrating):,} {kind} set the threshold.")
-    return FitPlan(encoder, depths, views, heads.folds, head_steps, tuning_steps, tuple(reasons))
+    count = len(corpus.calibrating)
+    reasons.append(
+        f"{count:,} labelled texts set the thresholds."
+        if count
+        else "No fair sample of labels sets the threshold."
+    )
+    return FitPlan(encoder, depths, views, folds, head_steps, tuning_steps, tuple(reasons))

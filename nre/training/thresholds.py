@@ -63,50 +63,42 @@ def choose_thresholds(
     target: float,
     floors: np.ndarray,
     config: CalibrationConfig,
+    *,
+    hits_suffice: bool = False,
 ) -> Thresholds:
     """The most recall at the `target`, or else the best precision.
 
-    `helds` are the hits that stand if the student may overrule hits, and if it may not.
+    `helds` are the hits that stand if the student may overrule hits, and if it may not. Where the target is
+    the regexes' own precision, the `hits_suffice` to meet it.
     """
-    candidates = THRESHOLDS[min(config.least_threshold, target) <= THRESHOLDS]
+    candidates = THRESHOLDS[max(config.least_threshold, target - config.widest_gap) <= THRESHOLDS]
     options = []
     for holds_hits, held in enumerate(helds):
         scores = standings(outcomes.logits, held, single_label=outcomes.single_label)
-        counts, right = np.array(
-            [[(given := scores >= x).sum(0), outcomes.right(given)] for x in candidates]
-        ).swapaxes(0, 1)
-        # Each label stops where it would fall below its floor, or at the latest where it is all but certain.
+        tallies = [[(given := scores >= x).sum(0), outcomes.right(given)] for x in candidates]
+        counts, right = np.array(tallies).swapaxes(0, 1)
+        # Each label stops where it would fall below its floor. A threshold at the floor is high enough.
         is_sound = (right >= floors * counts) | (candidates[:, None] >= floors)
         places = np.maximum(is_sound.argmax(0), np.arange(len(candidates))[:, None])
         counts, right = (np.take_along_axis(x, places, 0).sum(1) for x in (counts, right))
-        for place, precision in enumerate((right / counts.clip(1)).tolist()):
-            margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(candidates[place], 0.999))
+        # Half a wrong label is added, so that a handful of clear cases cannot show a high precision.
+        for place, precision in enumerate((right / (counts + 0.5)).tolist()):
+            threshold = float(candidates[place])
+            margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
+            is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
             # Where the labels cannot tell, hits stand.
-            worth = (
-                (1, right[place] + 0.5 * holds_hits)
-                if precision >= target
-                else (0, precision - counts[place].clip(1) ** -0.5)
-            )
-            options.append(
-                (worth, Thresholds(float(candidates[place]), margins, bool(holds_hits), precision))
-            )
+            worth = right[place] + holds_hits / 2 if is_reached else precision - counts[place].clip(1) ** -0.5
+            options.append(((is_reached, worth), Thresholds(threshold, margins, bool(holds_hits), precision)))
     return max(options, key=lambda option: option[0])[1]
 
 
 def threshold_without_labels(
-    hit_scores: np.ndarray,
-    other_scores: np.ndarray,
-    hit_count: float,
-    precision: float | None,
-    config: CalibrationConfig,
+    scores: np.ndarray, hit_count: float, precision: float | None, config: CalibrationConfig
 ) -> float:
-    """A new label must score as well as the weaker of the held-out hits do, rules aside.
+    """Even odds, moved by the precision asked for. A gain beyond `most_gain` needs labels.
 
-    `other_scores` are those of unmatched pairs, among texts that have `hit_count` hits.
+    `scores` are those of unmatched pairs, among texts that have `hit_count` hits.
     """
-    doubt = (1 - config.precision) / max(1 - (precision or config.precision), 0.01)
-    threshold = np.quantile(hit_scores, min(config.hit_quantile * doubt, 0.8))
-    room = int((config.most_gain * max(1 / doubt, 1) - 1) * hit_count)
-    if room < other_scores.size:
-        threshold = max(threshold, np.sort(other_scores)[-room - 1])
-    return max(float(threshold), 0.5)
+    caution = (1 - config.precision) / max(1 - (precision or config.precision), 0.01)
+    room = int((config.most_gain * max(1 / caution, 1) - 1) * hit_count)
+    return max(caution / (1 + caution), float(np.sort(scores)[-room - 1]) if room < scores.size else 0)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from nre.data.arguments import as_rules
+from nre.exact.matcher import Matcher
+from nre.model.signals import RuleSignals
+from nre.training.calibration import Calibration, _matching_shift, calibration_error
+from nre.training.config import CalibrationConfig
+from nre.training.teacher_fitting import Combination, Scored, fit_combination
+from nre.training.thresholds import (
+    Outcomes,
+    Thresholds,
+    choose_thresholds,
+    default_target,
+    threshold_without_labels,
+)
+from tests import topics
+
+CONFIG = CalibrationConfig()
+
+
+def simulated(count, seed, spread=3, centre=-1):
+    rng = np.random.default_rng(seed)
+    logits = rng.normal(centre, spread, (count, 2))
+    return logits, rng.random(logits.shape) < expit(logits)
+
+
+def chosen(logits, truth, target, floor=0.0, hits=None):
+    none = np.zeros_like(truth)
+    helds = none, none if hits is None else hits
+    return choose_thresholds(Outcomes(logits, truth, False), helds, target, np.full(2, floor), CONFIG)
+
+
+def scored(texts, view):
+    matcher = Matcher(as_rules([("a", "good"), ("a", "bad")]))
+    return Scored(RuleSignals.of(matcher, matcher.run(texts), single_label=False), view[None], 0 * view)
+
+
+@pytest.mark.parametrize("precision", [0.8, 0.9, 0.97])
+def test_new_texts_get_the_precision_asked_for(precision):
+    threshold = chosen(*simulated(1000, 0), precision).threshold
+    logits, truth = simulated(50_000, 1)
+    assert truth[expit(logits) >= threshold].mean() == pytest.approx(precision, abs=0.02)
+
+
+def test_the_shipped_model_has_the_precision_asked_for_and_the_recall_printed():
+    texts = topics.draw(2000, noise=0.3)
+    model = topics.fit(texts, texts[:900], precision=0.92)
+    precision, recall = topics.measure(model, topics.draw(6000, seed=1, noise=0.3))
+    low, high = model.summary.estimate.recall_interval
+    assert precision == pytest.approx(0.92, abs=0.02) and low <= recall <= high
+    assert all(label in str(model.summary) for label in model.labels)
+
+
+def test_a_bolder_mean_of_the_folds_is_shifted_back():
+    view = np.random.default_rng(0).normal(size=(600, 1))
+    fold, mean = scored([""] * 600, view), scored([""] * 600, view + 0.8)
+    found = Calibration(Combination.prior(np.ones(1), fold.signals), Thresholds(0.7, np.zeros(1), True, 0.9))
+    assert _matching_shift(found, [fold, mean], False) == pytest.approx(-0.8, abs=0.06)
+
+
+def test_one_label_does_not_live_off_the_others():
+    def precisions(floor):
+        found = chosen(*simulated(2000, 0, [6, 1.2], [2, -1]), 0.9, floor)
+        logits, truth = simulated(50_000, 1, [6, 1.2], [2, -1])
+        return np.average(truth, 0, expit(logits - found.margins) >= found.threshold)
+
+    assert precisions(0)[1] < 0.75 and precisions(0.84)[1] > 0.82
+
+
+def test_doubt_about_the_regexes_does_not_lower_the_target():
+    def target(right, wrong):
+        return default_target(np.ones(right + wrong, bool), np.arange(right + wrong) < right, CONFIG)
+
+    assert target(0, 0) == 0.95 and target(8, 2) > 0.86
+    assert target(800, 200) == pytest.approx(0.8, abs=0.005)
+
+
+def test_a_useless_student_leaves_the_hits():
+    logits, truth = simulated(300, 0, spread=0.1)
+    hits = truth & (np.arange(300) % 2 == 0)[:, None]
+    logits = np.where(hits, 4, logits)
+    found = chosen(logits, truth, 0.95, hits=hits)
+    assert found.holds_hits and found.threshold > expit(logits[~hits]).max()
+
+
+def test_an_unreachable_precision_is_reported():
+    texts = topics.draw(600, noise=0.9)
+    assert "0.99 cannot be shown" in str(topics.fit(texts, texts[:200], precision=0.99).summary)
+
+
+def test_without_labels_the_gain_is_capped():
+    others = np.linspace(0.6, 1, 1000)
+    threshold = threshold_without_labels(others, 100, None, CONFIG)
+    assert (others >= threshold).sum() == pytest.approx(100, abs=1)
+
+
+def test_calibration_error():
+    assert calibration_error(np.array([0.75] * 4 + [0.0]), np.array([1, 0, 0, 0, 0])) == pytest.approx(0.5)
+
+
+def test_the_teacher_learns_which_rule_to_trust():
+    rng = np.random.default_rng(0)
+    texts, view = rng.choice(["good", "bad", "silent"], 3000), rng.normal(size=(3000, 1))
+    chances, given = expit(2 * view - 1 + 3 * (texts == "good")[:, None]), scored(texts.tolist(), view)
+    fitted = fit_combination(
+        Combination.prior(np.ones(1), given.signals), given, rng.random((3000, 1)) < chances
+    )
+    assert np.abs(expit(fitted.logits(given)) - chances).mean() < 0.03

@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+import torch
+from scipy.special import softmax
+
+from nre.data.arguments import as_rules
+from nre.distill import project
+from nre.exact.matcher import Matcher
+from nre.model.signals import RuleSignals
+from nre.model.teacher import Teacher
+from nre.records import LabelledText
+from nre.training.config import DistillationConfig, ExpectationConfig, TrainConfig
+from nre.training.student import distillation, folds
+from nre.training.student.expectations import Expectations
+from tests import topics
+
+TEXTS, NEW = topics.draw(1200), topics.draw(1500, seed=1)
+
+
+def signals_of(rules, texts, single_label):
+    matcher = Matcher(as_rules(rules))
+    return RuleSignals.of(matcher, matcher.run(texts), single_label=single_label)
+
+
+def student_accuracy(model):
+    scores = model.scores([item.text for item in NEW], use_rules=False)
+    return np.mean(
+        [
+            (model.labels[x.argmax()],) * int(x.max() > 0.5) == y.labels
+            for x, y in zip(scores, NEW, strict=True)
+        ]
+    )
+
+
+def test_the_teacher_is_the_projection_of_the_public_layer():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(["x", "y", "no", "z"], 2)) for _ in range(40)]
+    signals, logits = signals_of([("a", "x@@no"), ("b", "y")], texts, False), rng.normal(size=(40, 2))
+    soft = rng.random((40, 2))
+    teacher = Teacher({"exact": 2.0, "soft": 0.7}, np.array([0.5, -1.0]), np.array([0.3, 0.4]))
+    truths = np.ones((40, 4, 2, 2))
+    truths[:, 0, :, 0], truths[:, 1, :, 0] = ~signals.hits, 1 - soft
+    truths[:, 2, :, 1], truths[:, 3, :, 1] = signals.hits, ~signals.vetoed
+    confidences = torch.tensor([[2.5, 1.0], [0.7, 0.7], [0.3, 0.4], [np.inf, np.inf]])
+    expected = project(torch.tensor(logits), torch.tensor(truths), confidences, strength=1, multi_label=True)
+    assert signals.vetoed.any()
+    np.testing.assert_allclose(
+        teacher.project(logits, signals.with_soft(soft, 0 * soft)), expected, atol=1e-5
+    )
+
+
+def test_training_with_the_rules_beats_training_without_them(monkeypatch):
+    few = TEXTS[:8]
+    with_rules = student_accuracy(topics.fit(TEXTS, few, single_label=True))
+    monkeypatch.setattr(Teacher, "project", lambda _, logits, __: logits.astype(np.float32))
+    assert with_rules > student_accuracy(topics.fit(TEXTS, few, single_label=True)) + 0.1
+
+
+def test_the_teacher_follows_the_student_and_imitation_its_schedule(monkeypatch):
+    seen, loss = [], distillation.distillation_loss
+
+    def recorded(logits, teacher, targets, labelled, imitation, **options):
+        seen.append((imitation, len(teacher.unique(dim=0))))
+        return loss(logits, teacher, targets, labelled, imitation, **options)
+
+    monkeypatch.setattr(distillation, "distillation_loss", recorded)
+    topics.fit(TEXTS, config=TrainConfig(distillation=DistillationConfig(imitation_decay=0.99)))
+    rates, answers = zip(*seen[:120], strict=True)
+    assert rates == pytest.approx([min(0.25, 1 - 0.99**step) for step in range(1, 121)])
+    # An untrained student leaves the teacher only the rules to tell texts apart.
+    assert answers[0] <= 4 and answers[-1] > 150
+
+
+def test_the_confidences_meet_the_expectations():
+    signals = signals_of(topics.RULES, [item.text for item in TEXTS], True)
+    precisions, missed = np.array([0.9, 0.8, 0.95]), np.array([0.1, 0.05, 0.2])
+    expected = Expectations(signals, precisions, missed, ExpectationConfig(rule_slack=0, silence_slack=0))
+    logits = np.random.default_rng(0).normal(size=(len(TEXTS), 4))
+    said = softmax(expected.refit(expected.first_teacher(), logits, 40).project(logits, signals), 1)[:, :3]
+    np.testing.assert_allclose(np.average(said, 0, signals.hits), precisions, atol=0.01)
+    np.testing.assert_allclose(np.average(said, 0, ~signals.hits), missed, atol=0.01)
+
+
+def test_no_fold_sees_its_own_labels(monkeypatch):
+    runs, train = [], folds._train_fold
+
+    def recorded(data, *arguments):
+        result = yield from train(data, *arguments)
+        runs.append(({data.corpus.texts[row] for row in data.corpus.calibrating[::3]}, result["held_out"]))
+        return result
+
+    monkeypatch.setattr(folds, "_train_fold", recorded)
+    topics.fit(TEXTS, TEXTS[:90])
+    swapped = {("theft",): ("fraud",), ("fraud",): ("theft",)}
+    topics.fit(
+        TEXTS,
+        [
+            LabelledText(x.text, swapped.get(x.labels, x.labels)) if x.text in runs[0][0] else x
+            for x in TEXTS[:90]
+        ],
+    )
+    np.testing.assert_array_equal(runs[0][1], runs[3][1])
+    assert not np.allclose(runs[1][1], runs[4][1], atol=0.05)
+
+
+def test_tuning_changes_the_encoders_top_and_nothing_below(model, tiny_encoder):
+    from nre.encoder.pretrained import Pretrained
+
+    tuned = model.learned.encoder
+    before, after = Pretrained(tiny_encoder).encoder(tuned.markers, tuned.depths).state()[1], tuned.state()[1]
+    changed = {
+        name.split(".")[0]
+        for name in after
+        if name.startswith(("top", "trunk", "roles")) and not np.array_equal(before[name], after[name])
+    }
+    assert changed == {"top", "roles"}
