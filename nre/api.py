@@ -17,6 +17,7 @@ from nre.data.arguments import (
     given_labels,
 )
 from nre.data.source import StrPath
+from nre.data.unmarked import MarkerCheck
 from nre.exact.matcher import Matcher
 from nre.parser.rules import Rule
 from nre.records import Prediction
@@ -38,7 +39,9 @@ def match(
     rules: Rules, texts: Iterable[str], *, single_label: bool = False, **rule_options: Any
 ) -> list[Prediction]:
     """What the regexes say. `rules` is a rule file, or pairs of label and `positive@@negative`."""
-    return Matcher(as_rules(rules, **rule_options)).predict(as_texts(texts), single_label=single_label)
+    matcher, texts = Matcher(as_rules(rules, **rule_options)), as_texts(texts)
+    MarkerCheck(matcher.rules)(texts)
+    return matcher.predict(texts, single_label=single_label)
 
 
 def fit(

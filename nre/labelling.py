@@ -47,7 +47,15 @@ class Job:
     def results(
         self, labeller: Matcher | Model, texts: StrPath, watch: DriftWatch | None
     ) -> Generator[bytes, None, None]:
+        check_markers = None  # A model has its own check, and most rules need none.
+        if isinstance(labeller, Matcher) and any("<" in rule.source for rule in labeller.rules):
+            from nre.data.unmarked import MarkerCheck
+
+            check_markers = MarkerCheck(labeller.rules)
+
         def predict(texts: list[str]) -> list[Prediction]:
+            if check_markers:
+                check_markers(texts)
             if isinstance(labeller, Matcher):
                 return labeller.predict(texts, single_label=self.single_label)
             predictions = labeller.predict(texts, require_rule=self.require_rule)

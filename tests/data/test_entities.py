@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import nre
 from nre.cli import main
 from nre.data.output import write_rows
 from nre.data.texts import read_labelled, read_texts
@@ -36,6 +37,15 @@ def test_offsets_reach_the_rules_and_an_output_reads_back(tmp_path, capsys, name
     assert [record["labels"] for record in records] == [[label] for label in labels]
     assert records[0]["text"].startswith("The <e1>fire</e1> was caused by a <e2>spark</e2>")
     assert [x.labels for x in read_labelled(tmp_path / output, labels)] == [(label,) for label in labels]
+
+
+def test_texts_without_the_markers_that_the_rules_need_get_a_notice(caplog):
+    command = ["match", str(RULES), str(FILES / "offsets.jsonl")]
+    main(command)
+    assert "lack the markers" not in caplog.text
+    main([*command, "--no-entities"])
+    nre.match(RULES, [TEXT])
+    assert caplog.text.count("lack the markers") == 2
 
 
 def test_duie_gives_a_row_for_each_subject_and_object(tmp_path):
