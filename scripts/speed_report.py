@@ -3,7 +3,7 @@
     python scripts/speed_report.py RULES LABELLED [--rows 100000]
 
 The texts are repeated, each with its own number, to make up the rows. No model runs: the regexes with
-their vetoes removed stand in for one.
+their vetoes removed stand in for one. Times are CPU time, in the browser that of the page's thread.
 """
 
 import argparse
@@ -26,11 +26,6 @@ from nre.review.report.page import write_page
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
-SEARCH = """() => {
-  const start = performance.now();
-  address.go({ search: "#999" });
-  return performance.now() - start;
-}"""
 
 
 @contextmanager
@@ -60,9 +55,20 @@ def main() -> None:
         write_page(file, args.labelled, cases, *sides)
         print(f"{file.stat().st_size / 1e6:.0f} MB, written in {time.process_time() - start:.1f} s")
         page = browser.new_page()
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
+
+        def spent() -> float:
+            return next(
+                x["value"]
+                for x in tools.send("Performance.getMetrics")["metrics"]
+                if x["name"] == "ThreadTime"
+            )
+
         page.goto(file.as_uri(), timeout=120_000)
-        opened = page.evaluate("performance.now()")
-        print(f"opens in {opened:.0f} ms, searches in {page.evaluate(SEARCH):.0f} ms")
+        opened = spent()
+        page.evaluate('address.go({ search: "#999" })')
+        print(f"opens in {opened:.1f} s, searches in {1000 * (spent() - opened):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", required=True, help="the .html file to write, or - for stdout")
     add("--labels", metavar="FILE", help="texts with their true labels (default: those in TEXTS, if any)")
     add("--rules", metavar="RULES", help="use this rule file instead of the model's own")
+    add("--phrases", metavar="FILE", help="report on the model as this sheet from `nre phrases` binds it")
     options.add_device(parser)
     options.add_reading(parser, labels=True)
     add_rule_options(parser)
@@ -43,7 +44,7 @@ def run(args: Namespace) -> int:
     from nre.data.output import check_output
     from nre.data.texts import read_batches
 
-    check_output(args.output, [args.texts, args.labels, args.rules, args.model])
+    check_output(args.output, [args.texts, args.labels, args.rules, args.phrases, args.model])
     batches = list(read_batches(args.texts, **options.reading(args)))
     if not batches:
         raise NreError(f"{args.texts} has no texts to report on.")

@@ -34,7 +34,7 @@ const kindMeaning = (kind) =>
 
 const ruleName = ({ id, file, sheet, row }) =>
   present([id, file, sheet, say(`${sheet ? "row" : "line"} ${row}`, `第 ${row} 行`)]).join(" · ");
-const ruleLine = (rule) => h("p.rule", h("span", ruleName(rule)), " ", h("code", rule.source));
+const ruleLine = (rule) => h("p.rule", h("span", ruleName(rule)), say(": ", "："), h("code", rule.source));
 
 // Runs of letters under the same marks. Spans count code points and JavaScript UTF-16 units, hence arrays.
 function stretches(text, marks, search) {

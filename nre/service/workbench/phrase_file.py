@@ -12,8 +12,7 @@ from nre.data.tables import Layout
 from nre.errors import NreError
 from nre.modules.book import Entry, key_of
 from nre.modules.sheet import KEEP, read_phrases
-
-_KEEP_WORDS = {None: "auto", True: "yes", False: "no"}
+from nre.review.phrases import KEEP_WORDS
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class PhraseFile:
     def decide(self, label: str | None, phrase: str, stand_in: str, keep: bool | None) -> None:
         """None leaves the entry to the model."""
         content, sheet = self._file.load()
-        row = {"label": label, "phrase": phrase, "stand-in": stand_in, "keep": _KEEP_WORDS[keep]}
+        row = {"label": label, "phrase": phrase, "stand-in": stand_in, "keep": KEEP_WORDS[keep]}
         if content and sheet.layout and sheet.layout.header_line:
             headers = {key_of(name): name for name in sheet.layout.columns}
             changes = {
@@ -58,7 +57,7 @@ class PhraseFile:
             added = [] if changes else [{headers.get(key_of(name), name): cell for name, cell in row.items()}]
             edited = edit_records(content, sheet.layout, changes, added)
         else:
-            edited = new_table(self.path, [row], choices={"keep": list(_KEEP_WORDS.values())})
+            edited = new_table(self.path, [row], choices={"keep": list(KEEP_WORDS.values())})
         self._file.replace(
             content, edited, lambda new: decision(new.entries, label, phrase, stand_in) is keep
         )

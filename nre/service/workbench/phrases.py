@@ -6,6 +6,7 @@ from typing import Any
 from nre.errors import NreError
 from nre.modules.book import key_of
 from nre.parser.tree import Find, leaves
+from nre.review.phrases import list_phrases
 from nre.service.workbench.phrase_file import decision, is_about
 from nre.service.workbench.project import Project
 
@@ -51,8 +52,6 @@ class Phrases:
         if model is None or model.learned.soft is None:
             return None
         if self._listed[0] != (model, labelled):
-            from nre.review.phrases import list_phrases
-
             found = list_phrases(model, self.project.texts.sample(COUNTED_TEXTS), labelled[-COUNTED_TEXTS:])
             self._listed = (model, labelled), [asdict(x) for x in sorted(found, key=lambda x: -x.texts)]
         return self._listed[1]

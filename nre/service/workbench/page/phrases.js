@@ -64,7 +64,11 @@ function phrasesView() {
         draw: (x) => x.label && labelChip(x.label),
       },
       { name: say("Texts", "文本数"), value: (x) => x.texts },
-      ratioColumn(say("Precision", "精确率"), (x) => [x.right, x.judged]),
+      {
+        name: say("Labelled right", "标注吻合"),
+        value: (x) => x.right / x.judged,
+        draw: (x) => (x.judged ? `${x.right} / ${x.judged}` : "–"),
+      },
       { name: say("Example", "示例"), words: true, value: (x) => x.example, draw: example },
     ];
     const none = book.hasBook

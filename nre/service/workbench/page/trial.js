@@ -87,7 +87,10 @@ function trialView() {
       const head = h(
         "p.controls",
         labelChip(label),
-        h("span.note.grow", score != null && scoreWords(score)),
+        h(
+          "span.note.grow",
+          score != null && !obstacles.some((x) => x.kind === "low_score") && scoreWords(score),
+        ),
         pinning,
       );
       return h(
