@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
 from nre.records import Evidence, Prediction
-from nre.review.explain.explain import explain, why_not
 from nre.review.explain.obstacles import Obstacle
 from nre.review.pick import Pick
 from nre.review.report.page import marks, rule_data
@@ -79,6 +78,8 @@ def _clause(text: str, item: Evidence) -> str:
 
 
 def _why_not(judge: Model | Matcher, text: str, label: str, found: Prediction) -> dict[str, Any]:
+    from nre.review.explain.explain import why_not  # It loads torch, which the first views do without.
+
     refusal = why_not(judge, text, label)
     # Rules alone know nothing of --single-label, under which a label that they give can still lose.
     obstacles = refusal.obstacles if refusal else [Obstacle("beaten", (found.labels[0],), (1.0,))]
@@ -91,6 +92,8 @@ def _why_not(judge: Model | Matcher, text: str, label: str, found: Prediction) -
 
 
 def explain_label(project: Project, text: str, label: str) -> str:
+    from nre.review.explain.explain import explain
+
     return explain(project.model() or project.rules.book().matcher, text, label, width=90)
 
 
