@@ -11,19 +11,17 @@ so it judges the scores alone; the other figures are at the fit's own threshold.
 import argparse
 import random
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from nre.data.rule_files import read_rules
-from nre.data.texts import read_labelled
+import nre
 from nre.model.model import Model
 from nre.records import LabelledText
 from nre.review.comparison import align, compare
 from nre.review.pick import pick
-from nre.training.options import FitOptions
-from nre.training.pipeline import fit_model
 
 FIGURES = ["precision", "recall", "F1", "recall at regex precision", "estimated - real precision"]
 
@@ -53,15 +51,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--encoder")
     args = parser.parse_args(argv)
-    rules = read_rules(args.folder / "rules.tsv")
+    rules = nre.read_rules(args.folder / "rules.tsv")
     labels = [rule.label for rule in rules]
-    train, test = (read_labelled(args.folder / f"{name}.jsonl", labels) for name in ("train", "test"))
+    train, test = (nre.read_labelled(args.folder / f"{name}.jsonl", labels) for name in ("train", "test"))
 
     results: dict[str, list[list[float]]] = {"random": [], "picked": []}
     for seed in range(args.seeds):
-        options = FitOptions(fast=True, seed=seed, encoder=args.encoder)
         gold = {item.text: item.labels for item in random.Random(seed).sample(train, args.pool)}
-        picks = pick(fit_model(rules, list(gold), (), options), gold, args.count, seed=seed)
+        fit = partial(nre.fit, rules, list(gold), fast=True, seed=seed, encoder=args.encoder)
+        picks = pick(fit(), gold, args.count, seed=seed)
         # Both sheets share the random half, so that they differ only in what is under test.
         shared = [item.text for item in picks if item.random]
         others = random.Random(seed).sample(sorted(gold.keys() - set(shared)), args.count - len(shared))
@@ -70,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             "picked": [LabelledText(item.text, gold[item.text], item.random) for item in picks],
         }
         for name, sheet in sheets.items():
-            results[name].append(measure(fit_model(rules, list(gold), sheet, options), test))
+            results[name].append(measure(fit(sheet), test))
             print(f"seed {seed}, {name}:", *(f"{figure:.3f}" for figure in results[name][-1]), flush=True)
 
     tables = {name: np.array(rows) for name, rows in results.items()}

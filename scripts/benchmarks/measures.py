@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from nre.model.decision import contenders
+from nre.model.decision import standings
 
 
 def precision_recall(given: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
@@ -17,7 +17,7 @@ def shown(given: np.ndarray, truth: np.ndarray) -> str:
 
 def ranked(logits: np.ndarray, *, single_label: bool) -> np.ndarray:
     """Scores to put a threshold on. A label that cannot be given scores -1."""
-    return contenders(logits, np.zeros(logits.shape, dtype=bool), single_label=single_label)
+    return standings(logits, np.zeros(logits.shape, dtype=bool), single_label=single_label)
 
 
 def threshold_at(scores: np.ndarray, truth: np.ndarray, precision: float) -> float:
@@ -29,6 +29,13 @@ def threshold_at(scores: np.ndarray, truth: np.ndarray, precision: float) -> flo
 def recall_at(scores: np.ndarray, truth: np.ndarray, precision: float) -> float:
     """The threshold is picked on the scored texts themselves, which flatters every method alike."""
     return precision_recall(scores >= threshold_at(scores, truth, precision), truth)[1]
+
+
+def best_f1(scores: np.ndarray, truth: np.ndarray) -> float:
+    """The F1 at the threshold that suits the scored texts best."""
+    precisions, recalls, thresholds = precision_recall_curve(truth.ravel(), scores.ravel())
+    f1 = 2 * precisions * recalls / (precisions + recalls).clip(1e-12)
+    return float(f1[:-1][thresholds >= 0].max(initial=0))
 
 
 def macro_f1(given: np.ndarray, truth: np.ndarray, labels: list[str]) -> float:

@@ -3,20 +3,18 @@
 import argparse
 import random
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+import nre
 from nre.data.model_folder import is_model_folder
-from nre.data.rule_files import read_rules
-from nre.data.texts import read_labelled
 from nre.exact.matcher import Matcher
 from nre.model.model import Model
 from nre.records import LabelledText, Prediction
 from nre.training.options import FitOptions
-from nre.training.pipeline import fit_model
 
 ALL = 10**9
 SINGLE = FitOptions(single_label=True)
@@ -48,9 +46,9 @@ class Dataset:
 
 @cache
 def read_dataset(folder: Path) -> Dataset:
-    matcher = Matcher(read_rules(folder / "rules.tsv"))
+    matcher = Matcher(nre.read_rules(folder / "rules.tsv"))
     return Dataset(
-        matcher, *(read_labelled(folder / f"{x}.jsonl", matcher.labels) for x in ("train", "test"))
+        matcher, *(nre.read_labelled(folder / f"{x}.jsonl", matcher.labels) for x in ("train", "test"))
     )
 
 
@@ -69,18 +67,33 @@ class Row:
     def columns(self, data: Dataset) -> np.ndarray:
         return np.array([label in self.scored or not self.scored for label in data.matcher.labels])
 
+    def fit(self, data: Dataset, draw: int, *, progress: bool = False) -> Model:
+        """The fit sees the training texts, and the labels of the drawn ones alone."""
+        labelled = self.drawn(data, draw) or None
+        return nre.fit(
+            data.matcher.rules, data.train_texts, labelled, progress=progress, **asdict(self.options)
+        )
+
 
 ROWS = {
     "semeval-0": Row("semeval", 0, SINGLE),
     "semeval-500": Row("semeval", 500, replace(SINGLE, precision=0.89)),
     "semeval-all": Row("semeval", ALL, replace(SINGLE, precision=0.88)),
     "semeval-modules": Row("semeval", ALL, replace(SINGLE, precision=0.88, student="none")),
-    "semeval-fast": Row("semeval", 500, replace(SINGLE, precision=0.89, fast=True)),
     "cail-0": Row("cail", 0, FitOptions()),
     "cail-500": Row("cail", 500, FitOptions(precision=0.94)),
     "cail-all": Row("cail", ALL, FitOptions(precision=0.94)),
+    "cail-modules": Row("cail", ALL, FitOptions(precision=0.94, student="none")),
     "trec-68": Row("trec", 68, SINGLE),
     "sms-68": Row("sms", 68, SINGLE, ("spam",)),
+    "clinc-0": Row("clinc", 0, SINGLE),
+    "clinc-200": Row("clinc", 200, SINGLE),
+    "acts-0": Row("acts", 0, SINGLE),
+    "acts-200": Row("acts", 200, SINGLE),
+    "persons-200": Row("persons", 200, SINGLE),
+    "divorce-200": Row("divorce", 200, FitOptions()),
+    "chemprot-200": Row("chemprot", 200, SINGLE),
+    "imdb-200": Row("imdb", 200, SINGLE),
 }
 
 
@@ -96,7 +109,6 @@ def fitted(name: str, row: Row, data: Dataset, draw: int, models: Path) -> Model
     folder = models / f"{name}_{draw}" / "model"
     if not is_model_folder(folder):
         started = time.monotonic()
-        labelled = row.drawn(data, draw)
-        fit_model(data.matcher.rules, data.train_texts, labelled, row.options, progress=True).save(folder)
+        row.fit(data, draw, progress=True).save(folder)
         print(f"Fitted {name}, draw {draw}, in {time.monotonic() - started:.0f} s.")
-    return Model.load(folder)
+    return nre.load(folder)
