@@ -21,7 +21,7 @@ __all__ = [
     "read_rules",
     "read_texts",
 ]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Model": "model.model",
