@@ -21,7 +21,7 @@ from nre.records import LabelledText, Prediction
 
 # These describe a model and do not change what it says.
 _OUTSIDE_ID = ("origin.json", "summary.json")
-_LIBRARIES = ("numpy", "scikit-learn", "tokenizers", "torch", "transformers")
+_LIBRARIES = ("numpy", "scikit-learn", "tokenizers", "torch")
 
 
 def _digest(values: Iterable[Any]) -> str:

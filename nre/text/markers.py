@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,19})>")
 MOST_TAGS = 4
@@ -113,6 +114,8 @@ class Markers:
 
 def roles_of(marked: Sequence[tuple[int, int, int]], length: int) -> np.ndarray:
     """Each position's role. `marked` has each span's start, end and tag number, in the order of the ends."""
+    import numpy as np  # `nre match` needs only the tags
+
     roles = np.zeros(length, dtype=np.int64)
     if marked:
         roles[min(marked)[0] :] = BETWEEN

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 
 from nre.records import LabelledText
 from nre.student.units import Units
 from nre.text.markers import Markers
 
 _SPACING = re.compile(r"[\s.,;:!?，。；：！？]+")
-CHUNK = 500
 
 
 def wording(text: str) -> str:
@@ -45,11 +45,6 @@ def near_duplicates(texts: Sequence[str], count: int, markers: Markers, cosine: 
     units = Units.of(texts, markers)
     _, columns = np.unique(units.hashes[1:], return_inverse=True)
     rows = csr_array((np.ones(columns.size, np.float32), (np.tile(units.owners, 2), columns.ravel()))).sign()
-    rows = csr_array(rows / np.sqrt(rows.sum(1))[:, None])
-    pairs = [
-        np.argwhere((rows[start : min(start + CHUNK, count)] @ rows.T).toarray() >= cosine)
-        + np.array([start, 0])
-        for start in range(0, count, CHUNK)
-    ]
-    first, second = np.concatenate(pairs).T
-    return connected_components(csr_array((np.ones(len(first)), (first, second)), shape=(len(texts),) * 2))[1]
+    near = NearestNeighbors(radius=1 - cosine, metric="cosine").fit(rows).radius_neighbors_graph(rows[:count])
+    near.resize(len(texts), len(texts))
+    return connected_components(near)[1]
