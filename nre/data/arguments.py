@@ -69,7 +69,7 @@ def as_labelled(
         return []
     if isinstance(labels, str | os.PathLike):
         return read_labelled(labels, rule_labels)
-    entries = list(labels)
+    entries: list[Any] = list(labels)
     if entries and all(isinstance(entry, LabelledText) for entry in entries):
         return entries
     if len(entries) != len(texts):
