@@ -29,7 +29,7 @@ class ExpectationConfig:
     rule_prior_texts: float = 4.0  # labelled hits at which a rule's own record counts half
     share_prior_texts: float = 2.0  # the same for the share of unmatched texts that have a label
     rule_slack: float = 0.05  # lets a rule's confidence stay near the usual one
-    silence_slack: float = 0.3  # lets a label's silence count like the others'
+    silence_slack: float = 0.7  # lets a label's silence count like the others'
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,10 @@ class DistillationConfig:
     imitation_limit: float = 0.25  # Hu's π0
     imitation_decay: float = 0.9  # Hu's α, for each step
     refit_every: int = 10  # steps between fits of the teacher's confidences
-    hit_weight: float = 3.0  # how much more often a hit is drawn than an unmatched text
+    hit_weight: float = 5.0  # how much more often a hit is drawn than an unmatched text
     pinned_weight: float = 4.0  # how much more often a pinned case is drawn than another label
     ngram_share: float = 0.35  # of the student's logits, beside another view
+    marked_ngram_share: float = 0.2  # n-grams say less about how marked parts relate
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class TuningConfig:
     head_start: float = 0.5  # the frozen head is scaled by this, so that the layers have something to learn
     token_dropout: float = 0.1
     sharpness: float = 2.0  # layers learn more from a firm answer
+    sharpness_without_labels: float = 1.2  # but nothing then corrects a firm mistake
     memory: float = 0.5  # how much of its earlier opinion of a text the teacher keeps
 
 

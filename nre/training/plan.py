@@ -18,6 +18,7 @@ class FitPlan:
     encoder: str | None
     depths: Depths
     views: tuple[str, ...]
+    ngram_share: float
     folds: int
     head_steps: int
     tuning_steps: int
@@ -49,6 +50,7 @@ def plan_fit(
         top and views
     )
     folds = heads.folds if corpus.is_measured else heads.folds_without_labels
+    share = config.distillation.marked_ngram_share if tags else config.distillation.ngram_share
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
 
     read = (
@@ -72,4 +74,6 @@ def plan_fit(
         if count
         else "No fair sample of labels sets the threshold."
     )
-    return FitPlan(encoder, depths, views, folds, head_steps, tuning_steps, tuple(reasons))
+    return FitPlan(
+        encoder, depths, views, share if reads_texts else 1.0, folds, head_steps, tuning_steps, tuple(reasons)
+    )

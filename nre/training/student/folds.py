@@ -55,7 +55,7 @@ def distil(
     tuned.load_state_dict({name: torch.stack([own[name] for own in layers]).mean(0) for name in start})
 
     document = {
-        "weights": _view_weights(plan, config, single_label),
+        "weights": _view_weights(plan, single_label),
         "brevity_cost": config.doubt.brevity_cost,
     }
     states = [{name[8:]: x for name, x in own.items() if name.startswith("student.")} for own in results]
@@ -79,7 +79,7 @@ def _train_fold(
     single_label: bool,
     rng: np.random.Generator,
 ) -> Work[Result]:
-    corpus, heads, share = data.corpus, config.heads, config.distillation.ngram_share
+    corpus, heads, share = data.corpus, config.heads, plan.ngram_share
     run = Distillation(corpus, corpus.training_mask(fold, plan.folds), config, single_label=single_label)
     ngrams = TrainedNgrams(data, run, heads)
     second: TrainedEncoder | TrainedVectors | None = None
@@ -89,7 +89,7 @@ def _train_fold(
         second = TrainedEncoder(data, run, heads)
         yield from part(train_heads([ngrams, second], [share, 1 - share], run, plan.head_steps, rng), 0, 0.15)
         if plan.tuning_steps:
-            yield from part(tune_encoder(ngrams, second, run, plan.tuning_steps, config, rng), 0.15, 0.9)
+            yield from part(tune_encoder(ngrams, second, run, plan, config.tuning, rng), 0.15, 0.9)
     if data.vectors is not None:
         second = TrainedVectors(data, run, heads)
         yield from part(
@@ -100,7 +100,7 @@ def _train_fold(
 
     views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
     least_words, denial_costs = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
-    weights = _view_weights(plan, config, single_label)
+    weights = _view_weights(plan, single_label)
     student = Student(
         views, weights, np.zeros(labels, np.float32), least_words, denial_costs, config.doubt.brevity_cost
     )
@@ -113,9 +113,9 @@ def _tuned_layers(data: TrainingSet, plan: FitPlan) -> nn.Module:
     return nn.ModuleList([data.encoder.top, data.encoder.roles] if data.encoder and plan.tuning_steps else [])
 
 
-def _view_weights(plan: FitPlan, config: TrainConfig, single_label: bool) -> dict[str, float]:
+def _view_weights(plan: FitPlan, single_label: bool) -> dict[str, float]:
     """A softmax already makes labels compete. Without one, labels may show how much a rival should count."""
-    share = config.distillation.ngram_share if len(plan.views) > 1 else 1.0
+    share = plan.ngram_share
     return dict(zip(plan.views, (share, 1 - share), strict=False)) | ({} if single_label else {"rival": 0.0})
 
 

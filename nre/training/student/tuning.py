@@ -5,7 +5,8 @@ import torch
 from torch import nn
 
 from nre.student.encoder_view import pool
-from nre.training.config import TrainConfig
+from nre.training.config import TuningConfig
+from nre.training.plan import FitPlan
 from nre.training.stages import Work
 from nre.training.student.distillation import Distillation, Outputs, Schedule
 from nre.training.student.heads import TrainedEncoder, TrainedNgrams
@@ -19,17 +20,12 @@ def tune_encoder(
     ngrams: TrainedNgrams,
     head: TrainedEncoder,
     run: Distillation,
-    steps: int,
-    config: TrainConfig,
+    plan: FitPlan,
+    tuning: TuningConfig,
     rng: np.random.Generator,
 ) -> Work[None]:
     """The trunk's states never change, so only the top runs."""
-    encoder, trunk, tuning, share = (
-        head.data.encoder,
-        head.data.trunk,
-        config.tuning,
-        config.distillation.ngram_share,
-    )
+    encoder, trunk, share = head.data.encoder, head.data.trunk, plan.ngram_share
     assert encoder is not None
     with torch.no_grad():
         fixed = share * ngrams.eval()(None).numpy()
@@ -52,10 +48,9 @@ def tune_encoder(
     optimizer.register_step_pre_hook(lambda *_: _clip(encoder.top))
     lengths = np.array([len(states) for _, states in trunk])
     weights = run.sample_weights(tuning.label_share) * (lengths <= HUGE * np.median(lengths))
-    batches = _batches(weights / weights.sum(), lengths, steps, tuning.batch, rng)
-    yield from run.train(
-        forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
-    )
+    batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, rng)
+    sharpness = tuning.sharpness if run.corpus.is_measured else tuning.sharpness_without_labels
+    yield from run.train(forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=sharpness))
 
 
 def _clip(layers: nn.Module) -> None:
