@@ -12,7 +12,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.parser.seq2seq.rewriter import Rewriter
 from nre.records import LabelledText
-from nre.training.parser.environment import Episode, Gain, Judge
+from nre.training.parser.environment import Gain, Judge, RewritingEnv
 
 _HELD_OUT = 0.4
 _ROUNDS = 4
@@ -39,20 +39,22 @@ def finetune_parser(
     training, held_out = Judge(rules, shuffled[cut:]), Judge(rules, shuffled[:cut])
     generator, rewriter = torch.Generator().manual_seed(seed), Rewriter(parser.network)
     gains: dict[int, list[Gain]] = {}
-    episodes: list[Episode] = []
+    envs: list[RewritingEnv] = []
     changed = list(range(len(rules))) if cut else []
     for _ in range(_ROUNDS):
         choices = {index: parser.choices(training.rules[index].source) for index in changed}
-        if not (new := [Episode(training, index, own) for index, own in choices.items() if own.edits]):
+        if not (
+            new := [
+                RewritingEnv(training, index, own, precision) for index, own in choices.items() if own.edits
+            ]
+        ):
             break
-        # Earlier rounds' episodes stay, so that the weights do not forget them.
-        episodes += new
-        _reinforce(rewriter, episodes, precision, generator)
+        # Earlier rounds' rules stay, so that the weights do not forget them.
+        envs += new
+        _reinforce(rewriter, envs, generator)
         parser.rewriter = rewriter
-        actions = rewriter([episode.choices for episode in new]).argmax(1).tolist()
-        proposals = [
-            (episode.index, *episode.outcome(action)) for episode, action in zip(new, actions, strict=True)
-        ]
+        actions = rewriter([env.choices for env in new]).argmax(1).tolist()
+        proposals = [(env.index, *env.outcome(action)) for env, action in zip(new, actions, strict=True)]
         changed = []
         # Each is judged on top of the winners before it, so that no text is gained twice.
         for index, rule, _ in sorted(proposals, key=lambda proposal: -proposal[2].score(precision)):
@@ -75,21 +77,16 @@ def finetune_parser(
     ]
 
 
-def _reinforce(
-    rewriter: Rewriter, episodes: list[Episode], precision: float, generator: torch.Generator
-) -> None:
+def _reinforce(rewriter: Rewriter, envs: list[RewritingEnv], generator: torch.Generator) -> None:
     """With a leave-one-out baseline, and an entropy term that falls to nothing."""
     optimizer = torch.optim.Adam([{"params": rewriter.network.parameters(), "lr": _RATE}])
     optimizer.add_param_group({"params": rewriter.letters.parameters(), "lr": _LETTERS_RATE})
     for step in range(_STEPS):
-        batch = [episodes[x] for x in torch.randperm(len(episodes), generator=generator)[:_BATCH]]
-        log_probabilities = rewriter([episode.choices for episode in batch])
+        batch = [envs[x] for x in torch.randperm(len(envs), generator=generator)[:_BATCH]]
+        log_probabilities = rewriter([env.choices for env in batch])
         actions = log_probabilities.exp().multinomial(_SAMPLES, replacement=True, generator=generator)
         rewards = torch.tensor(
-            [
-                [episode.reward(x, precision) for x in row]
-                for episode, row in zip(batch, actions.tolist(), strict=True)
-            ]
+            [[_play(env, x) for x in row] for env, row in zip(batch, actions.tolist(), strict=True)]
         )
         baseline = (rewards.sum(1, keepdim=True) - rewards) / (_SAMPLES - 1)
         entropy = -(log_probabilities.exp() * log_probabilities).sum()
@@ -97,3 +94,8 @@ def _reinforce(
         optimizer.zero_grad()
         (-expected - _ENTROPY * (1 - step / _STEPS) * entropy).backward()
         optimizer.step()
+
+
+def _play(env: RewritingEnv, action: int) -> float:
+    env.reset()
+    return float(env.step(action)[1])

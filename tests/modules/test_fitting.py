@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from gymnasium.utils.env_checker import check_env
 
 from nre.data.arguments import as_rules
 from nre.exact.matcher import Matcher
@@ -14,7 +15,15 @@ from nre.modules.book import Book
 from nre.modules.network import Asker
 from nre.modules.settings import Settings
 from nre.training.modules import fit
-from nre.training.modules.finetuning import Batch, Schedule, likelihood_loss, reinforce_loss, reward, train
+from nre.training.modules.finetuning import (
+    Batch,
+    RuleEnv,
+    Schedule,
+    likelihood_loss,
+    reinforce_loss,
+    reward,
+    train,
+)
 from nre.training.modules.fit import ModulesConfig, fit_modules
 from nre.training.modules.mining import Usage, mine
 from nre.training.modules.pretraining import Sampler, pretrain
@@ -45,6 +54,16 @@ def batches(soft, seed):
         executor.episodes(x, texts, matcher.run(texts), everything, None) for x in np.split(np.arange(128), 4)
     ]
     return [Batch.of(episodes, truth, everything[:, 0]) for episodes in found]
+
+
+def test_the_environment_pays_for_right_labels_and_charges_for_wrong_ones(soft):
+    env, (texts, truth) = RuleEnv(batches(soft, 0)[0], 3, draws=2), corpus(0)
+    check_env(env, skip_render_check=True)
+    exact, right = sum("box" in text for text in texts[:32]), truth[:32].sum()
+    for answer, expected in ((1, right - 3 * (32 - right)), (0, exact)):
+        asked, _ = env.reset()
+        asked, first, done, *_ = env.step(asked * answer)
+        assert (first, done) == (0, False) and env.step(asked * answer)[1:3] == (expected, True)
 
 
 @pytest.mark.parametrize("loss", [likelihood_loss, reinforce_loss])

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 
 from nre.parser.rules import make_rule
 from nre.parser.seq2seq.network import new_network
@@ -13,7 +14,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import LabelledText
 from nre.training import parser_finetuning
-from nre.training.parser.environment import EDIT_COST, Episode, Gain, Judge
+from nre.training.parser.environment import EDIT_COST, Gain, Judge, RewritingEnv
 from nre.training.parser_finetuning import finetune_parser
 
 PIPES = [make_rule(7, "攀爬", "落水管|不锈钢管@@维修")]
@@ -54,12 +55,13 @@ def test_rewards_are_what_re_would_count(parser):
 
     judge, rewards = Judge(rules, labelled), set()
     for shown, source in enumerate(sources):
-        episode = Episode(judge, shown, parser.choices(source))
-        assert episode.reward(0, 0.4) == 0
+        episode = RewritingEnv(judge, shown, parser.choices(source), 0.4)
+        check_env(episode, skip_render_check=True)
+        assert episode.step(0)[1] == 0
         for action in range(1, len(episode.choices.edits) + 1):
             edited = [*sources[:shown], episode.outcome(action)[0].source, *sources[shown + 1 :]]
             gain = Gain(*(counts(edited) - counts(sources)))
-            assert episode.reward(action, 0.4) == pytest.approx(math.asinh(gain.score(0.4)) - EDIT_COST)
+            assert episode.step(action)[1] == pytest.approx(math.asinh(gain.score(0.4)) - EDIT_COST)
             rewards.add(gain)
     assert len(rewards) > 8
 

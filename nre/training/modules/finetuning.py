@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ from torch import Tensor
 from nre.modules.soft import Episodes, SoftMatcher
 from nre.training.stages import Work
 
+Info = dict[str, Any]
 SAMPLES = 8
 ENTROPY = 0.003
 USUAL_WIDTH, ROLE_RATE = 384, 30
@@ -67,6 +70,33 @@ class Batch:
         return self.best(self.episodes.table.hold(answers)) * torch.where(self.is_true, 1.0, -cost)[:, None]
 
 
+class RuleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+    """Runs the rules over a batch of texts, `draws` times side by side. Arrays are [draws, questions].
+
+    An episode has two steps: every Find says yes or no, and then every And_Ordered. An observation marks
+    the questions to answer. The last step's `info["rewards"]` has each slot's reward in each draw.
+    """
+
+    def __init__(self, batch: Batch, cost: float, draws: int) -> None:
+        self.batch, self.cost = batch, cost
+        self.is_find = np.tile(batch.episodes.asked.is_find.numpy(), (draws, 1))
+        self.observation_space = gymnasium.spaces.MultiBinary(self.is_find.shape)
+        self.action_space = gymnasium.spaces.MultiBinary(self.is_find.shape)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+        super().reset(seed=seed)
+        self.found: np.ndarray | None = None
+        return self.is_find.astype(np.int8), {}
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, Info]:
+        if self.found is None:
+            self.found = action > 0
+            return (~self.is_find).astype(np.int8), 0.0, False, False, {}
+        answers = np.where(self.is_find, self.found, action > 0)
+        rewards = self.batch.rewards(torch.from_numpy(answers.T), self.cost)
+        return np.zeros_like(action, np.int8), rewards.sum(0).mean().item(), True, False, {"rewards": rewards}
+
+
 def likelihood_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
     truths = batch.best(batch.episodes.table.soft_truths(logits))[:, 0]
     return -(torch.where(batch.is_true, truths, 1 - truths) + 1e-6).log().sum()
@@ -76,7 +106,11 @@ def reinforce_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
     """Each module draws its answer, and is credited with the slots that it bears on, less a baseline."""
     policy = torch.distributions.Bernoulli(logits=logits[:, 0], validate_args=False)
     answers = policy.sample((SAMPLES,))
-    rewards = batch.rewards(answers.T > 0, cost)
+    env, done = RuleEnv(batch, cost, SAMPLES), False
+    asked, info = env.reset()
+    while not done:
+        asked, _, done, _, info = env.step(answers.numpy().astype(np.int8) * asked)
+    rewards = info["rewards"]
     advantages = rewards - (rewards.sum(1, keepdim=True) - rewards) / (SAMPLES - 1)
     table, bears = batch.episodes.table, torch.zeros(len(logits), len(rewards))
     for part in (table.positive, table.negative):

@@ -1,4 +1,4 @@
-"""The episodes in which the parser rewrites rules, and the scoring of a rewritten rule."""
+"""The gymnasium environment in which the parser rewrites rules, and the scoring of a rewritten rule."""
 
 import copy
 import math
@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 
 from nre.errors import NreError
@@ -75,18 +76,30 @@ class Judge:
         return self._hits[rule.source]
 
 
-class Episode:
-    """Shows one rule, and takes one action: 0 keeps it, and `n` makes the edit number `n - 1`."""
+class RewritingEnv(gymnasium.Env[int, int]):
+    """An episode shows one rule, and takes one action: 0 keeps it, and `n` makes the edit number `n - 1`.
 
-    def __init__(self, judge: Judge, index: int, choices: Choices) -> None:
-        self.index, self.rule, self.choices = index, judge.rules[index], choices
+    The reward is the judge's score, squashed so that one reckless edit does not drown the rest.
+    """
+
+    def __init__(self, judge: Judge, index: int, choices: Choices, precision: float) -> None:
+        self.index, self.rule, self.choices, self.precision = index, judge.rules[index], choices, precision
+        self.observation_space = gymnasium.spaces.Discrete(len(judge.rules))
+        self.action_space = gymnasium.spaces.Discrete(len(choices.edits) + 1)
         self._judge = copy.copy(judge)
         self._judge.rules = list(judge.rules)
         self.outcome = cache(self._outcome)
 
-    def reward(self, action: int, precision: float) -> float:
-        """Squashed, so that one reckless edit does not drown the rest."""
-        return math.asinh(self.outcome(action)[1].score(precision)) - EDIT_COST * bool(action)
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self.index, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        rule, gain = self.outcome(int(action))
+        reward = math.asinh(gain.score(self.precision)) - EDIT_COST * bool(action)
+        return self.index, reward, True, False, {"source": rule.source}
 
     def _outcome(self, action: int) -> tuple[Rule, Gain]:
         if action:
