@@ -36,7 +36,8 @@ ALONE = {
     "semeval": ROWS["semeval-modules"],
     "cail": Row("cail", ALL, FitOptions(precision=0.94, student="none")),
 }
-MIXES = ["P", "N", "A", "S", "PN", "PA", "PNA", "PNAS"]
+SEQUENCE = "sequence"
+MIXES = [SEQUENCE, "P", "N", "A", "S", "PN", "PA", "PNA", "PNAS"]
 
 
 def engine_scores(model: Model, data: Dataset, mixes: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
@@ -72,10 +73,8 @@ def mixes_table(name: str, data: Dataset, models: Path, mixes: Sequence[str]) ->
     model, truth = fitted(f"{name}-modules", ALONE[name], data, 0, models), data.table(data.test)
     regex = data.regex(single_label=model.single_label)
     results = {"regex": regex, "engine at its own threshold": data.table(model.predict(data.test_texts))}
-    for method, logits in [
-        ("sequence model", sequence_model_scores(data)),
-        *engine_scores(model, data, mixes),
-    ]:
+    baseline = [("sequence model", sequence_model_scores(data))] if SEQUENCE in mixes else []
+    for method, logits in [*baseline, *engine_scores(model, data, [x for x in mixes if x != SEQUENCE])]:
         scores = ranked(logits, single_label=model.single_label)
         threshold = threshold_at(scores, truth, precision_recall(regex, truth)[0])
         results[method] = scores >= (threshold if threshold < np.inf else min(scores.max(), 0.5))
@@ -148,7 +147,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = command_line(__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--sets", nargs="+", choices=ALONE, default=list(ALONE))
-    parser.add_argument("--mixes", nargs="+", default=MIXES, help="which modules are neural")
+    parser.add_argument("--mixes", nargs="+", default=MIXES, help="which modules are neural, or the baseline")
     parser.add_argument("--texts", type=int, help="use only the first so many test texts")
     options = parser.parse_args(arguments)
     for table in options.tables:

@@ -1,6 +1,6 @@
 """Measure what the file from `nre suggest` gains on a test set, under Python's `re` alone.
 
-    python scripts/suggest_gain.py MODEL FOLDER [--labels 500] [--draw 0]
+    python scripts/suggest_gain.py MODEL FOLDER [--labels 500] [--draw 0] [--correlates]
 
 FOLDER holds train.jsonl and test.jsonl. Suggestions see the training texts, and the true labels of a random
 draw of them, which should be the draw that MODEL was fitted with.
@@ -38,13 +38,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--labels", type=int, default=500)
     parser.add_argument("--draw", type=int, default=0)
+    parser.add_argument("--correlates", action="store_true")
     args = parser.parse_args(argv)
     model = Model.load(args.model)
     train, test = (read_labelled(args.folder / f"{name}.jsonl", model.labels) for name in ("train", "test"))
 
     start = time.perf_counter()
     advice = suggest(
-        model, [item.text for item in train], random.Random(args.draw).sample(train, args.labels)
+        model,
+        [item.text for item in train],
+        random.Random(args.draw).sample(train, args.labels),
+        with_correlates=args.correlates,
     )
     kinds = Counter(suggestion.edit.kind for suggestion in advice.suggestions)
     print(f"{dict(kinds)} in {time.perf_counter() - start:.0f} s")

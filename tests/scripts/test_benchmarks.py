@@ -88,7 +88,9 @@ def test_the_papers_table_starts_from_the_regex(arguments, capsys, monkeypatch):
     monkeypatch.setattr(
         paper_tables, "sequence_model_scores", partial(paper_tables.sequence_model_scores, steps=2)
     )
-    paper_tables.main([*arguments, "--tables", "mixes", "--sets", "semeval", "--mixes", "", "PNA"])
+    paper_tables.main(
+        [*arguments, "--tables", "mixes", "--sets", "semeval", "--mixes", "sequence", "", "PNA"]
+    )
     rows = [line.split()[-4:] for line in capsys.readouterr().out.splitlines()[2:]]
     regex, *_, symbolic, _ = rows
     assert len(rows) == 6 and regex == symbolic and regex[:3] == ["0.913", "/", "0.412"]
