@@ -20,7 +20,7 @@ from speed_streaming import measure, measure_python
 import nre
 from nre.data.output import write_rows
 
-ROUNDS, WARM_UP, BARE_CHARACTERS, BATCH_TOKENS = 3, 100, 30_000, 1600
+ROUNDS, WARM_UP, BARE_TEXTS, BATCH_TOKENS = 3, 100, 100, 1600
 
 
 def seconds_a_text(work: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
@@ -47,7 +47,7 @@ def bare_encoder(name: str) -> Callable[[Sequence[str]], None]:
 
 def print_rates(folder: Path, texts: list[str], encoder: str) -> None:
     singles, texts = texts[:WARM_UP], texts[WARM_UP:]
-    sample = texts[:: sum(map(len, texts)) // BARE_CHARACTERS + 1]
+    sample = texts[:: max(len(texts) // BARE_TEXTS, 1)]
     bare, rounds = bare_encoder(encoder), []
     for _ in range(ROUNDS):
         model = nre.load(folder, device="cpu")
