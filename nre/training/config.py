@@ -1,6 +1,8 @@
 """Every tuned number of a fit, by stage. One set serves all data."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 
 from nre.training.modules.fit import ModulesConfig
 
@@ -29,7 +31,7 @@ class ExpectationConfig:
     rule_prior_texts: float = 4.0  # labelled hits at which a rule's own record counts half
     share_prior_texts: float = 2.0  # the same for the share of unmatched texts that have a label
     rule_slack: float = 0.05  # lets a rule's confidence stay near the usual one
-    silence_slack: float = 0.7  # lets a label's silence count like the others'
+    silence_slack: float = 0.3  # lets a label's silence count like the others'
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,19 @@ class DistillationConfig:
     imitation_limit: float = 0.25  # Hu's π0
     imitation_decay: float = 0.9  # Hu's α, for each step
     refit_every: int = 10  # steps between fits of the teacher's confidences
-    hit_weight: float = 5.0  # how much more often a hit is drawn than an unmatched text
+    hit_weight: float = 3.0  # how much more often a hit is drawn than an unmatched text
     pinned_weight: float = 4.0  # how much more often a pinned case is drawn than another label
     ngram_share: float = 0.35  # of the student's logits, beside another view
-    marked_ngram_share: float = 0.2  # n-grams say less about how marked parts relate
 
 
 @dataclass(frozen=True)
 class HeadsConfig:
     folds: int = 3
-    folds_without_labels: int = 2  # nothing is left out of these, and their mean is steadier than one
     steps: int = 120
     epochs: float = 10.0  # over the labelled texts, where that is more
     batch: int = 256
     label_share: float = 0.3  # of a batch, at least
-    ngram_rate: float = 0.1
+    ngram_rate: float = 0.07
     pooled_rate: float = 0.03
     hidden_rate: float = 0.003
     ngram_dropout: float = 0.5
@@ -79,7 +79,6 @@ class TuningConfig:
     head_start: float = 0.5  # the frozen head is scaled by this, so that the layers have something to learn
     token_dropout: float = 0.1
     sharpness: float = 2.0  # layers learn more from a firm answer
-    sharpness_without_labels: float = 1.2  # but nothing then corrects a firm mistake
     memory: float = 0.5  # how much of its earlier opinion of a text the teacher keeps
 
 
@@ -97,11 +96,22 @@ class CalibrationConfig:
     hoped_precision: float = 0.95  # the default target starts here, and only labels can lower it
     hoped_hits: float = 8.0  # how many labelled hits that hope counts for
     most_target: float = 0.97
-    least_threshold: float = 0.2  # spare precision is not spent on labels less likely than this,
+    least_threshold: float = 0.1  # spare precision is not spent on labels less likely than this,
     widest_gap: float = 0.5  # or this much less likely than the target
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
     most_gain: float = 2.0  # without labels, labels given for each hit
     interval_inflation: float = 1.5  # the variance that the folds' difference from the model adds
+
+
+@dataclass(frozen=True)
+class UnmeasuredConfig:
+    """What takes the place of the numbers above where there is no fair sample of labels."""
+
+    folds: int = 2  # nothing is left out of these, and their mean is steadier than one
+    hit_weight: float = 5.0  # the hits are all there is
+    silence_slack: float = 0.7  # a label's own share is only a guess
+    sharpness: float = 1.6  # nothing corrects a firm mistake
+    marked_ngram_share: float = 0.2  # n-grams say less about marked parts, and no label can show that
 
 
 @dataclass(frozen=True)
@@ -114,3 +124,15 @@ class TrainConfig:
     tuning: TuningConfig = field(default_factory=TuningConfig)
     doubt: DoubtConfig = field(default_factory=DoubtConfig)
     calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
+    unmeasured: UnmeasuredConfig = field(default_factory=UnmeasuredConfig)
+
+    def without_labels(self, *, has_markers: bool) -> TrainConfig:
+        own = self.unmeasured
+        share = own.marked_ngram_share if has_markers else self.distillation.ngram_share
+        return replace(
+            self,
+            expectations=replace(self.expectations, silence_slack=own.silence_slack),
+            distillation=replace(self.distillation, hit_weight=own.hit_weight, ngram_share=share),
+            heads=replace(self.heads, folds=own.folds),
+            tuning=replace(self.tuning, sharpness=own.sharpness),
+        )

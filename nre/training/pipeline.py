@@ -71,6 +71,8 @@ def fit_model(
         config=config.corpus,
         rng=stages.rng("corpus"),
     )
+    if not corpus.is_measured:
+        config = config.without_labels(has_markers=bool(corpus.layout.markers.tags))
     summary = Summary(
         len(corpus.texts),
         int(corpus.labelled.sum()),

@@ -49,8 +49,8 @@ def plan_fit(
     tuning_steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch) * bool(
         top and views
     )
-    folds = heads.folds if corpus.is_measured else heads.folds_without_labels
-    share = config.distillation.marked_ngram_share if tags else config.distillation.ngram_share
+    folds = heads.folds
+    share = config.distillation.ngram_share if reads_texts else 1.0
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
 
     read = (
@@ -74,6 +74,4 @@ def plan_fit(
         if count
         else "No fair sample of labels sets the threshold."
     )
-    return FitPlan(
-        encoder, depths, views, share if reads_texts else 1.0, folds, head_steps, tuning_steps, tuple(reasons)
-    )
+    return FitPlan(encoder, depths, views, share, folds, head_steps, tuning_steps, tuple(reasons))

@@ -29,7 +29,7 @@ def tune_encoder(
     assert encoder is not None
     with torch.no_grad():
         fixed = share * ngrams.eval()(None).numpy()
-        head.weights *= tuning.head_start
+        head.weights.mul_(tuning.head_start)
 
     def forward(rows: np.ndarray) -> Outputs:
         tokens, states = [trunk[row][0] for row in rows], torch.cat([trunk[row][1] for row in rows])
@@ -49,8 +49,9 @@ def tune_encoder(
     lengths = np.array([len(states) for _, states in trunk])
     weights = run.sample_weights(tuning.label_share) * (lengths <= HUGE * np.median(lengths))
     batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, rng)
-    sharpness = tuning.sharpness if run.corpus.is_measured else tuning.sharpness_without_labels
-    yield from run.train(forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=sharpness))
+    yield from run.train(
+        forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
+    )
 
 
 def _clip(layers: nn.Module) -> None:
