@@ -14,6 +14,8 @@ from nre.student.vectors import VectorView
 
 # From the denied share of a label's support to the share of its `denial_costs` that is charged.
 DENIAL_RAMP = (0.25, 0.6)
+# Twenty words where eighty are usual cost little, and four where ten are usual a lot.
+BREVITY_STEEPNESS = 20
 
 
 class View(Protocol):
@@ -68,7 +70,8 @@ class Student:
         ngrams, doubts = self.views[0], np.zeros((len(batch.passages), len(self.bias)), dtype=np.float32)
         if isinstance(ngrams, NgramView) and ngrams.table.marks_negation:
             words = ngrams.table.known_words(batch.units)[:, None]
-            doubts += self.brevity_cost * (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
+            shortage = (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
+            doubts += self.brevity_cost * np.expm1(BREVITY_STEEPNESS * shortage)
             doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
         return doubts
 
