@@ -15,7 +15,7 @@ from nre.student.vectors import VectorView
 # From the denied share of a label's support to the share of its `denial_costs` that is charged.
 DENIAL_RAMP = (0.25, 0.6)
 # Twenty words where eighty are usual cost little, and four where ten are usual a lot.
-BREVITY_STEEPNESS = 20
+BREVITY_STEEPNESS, MOST_BREVITY = 20, 10
 
 
 class View(Protocol):
@@ -71,7 +71,7 @@ class Student:
         if isinstance(ngrams, NgramView) and ngrams.table.marks_negation:
             words = ngrams.table.known_words(batch.units)[:, None]
             shortage = (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
-            doubts += self.brevity_cost * np.expm1(BREVITY_STEEPNESS * shortage)
+            doubts += self.brevity_cost * np.expm1(BREVITY_STEEPNESS * shortage).clip(max=MOST_BREVITY)
             doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
         return doubts
 

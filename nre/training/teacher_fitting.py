@@ -13,6 +13,7 @@ from nre.model.teacher import OPPOSING, Teacher
 # Each confidence without labels, and how far labels may easily move it.
 CONFIDENCES = {"exact": (2.5, 1.5), "soft": (1.0, 0.7), "contrary": (3.0, 1.5), "rival_rule": (0.5, 0.7)}
 SCALE_SPREAD, VIEW_SPREAD, BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 0.5, 0.2, 2.0, 0.5, 0.7
+RULED_OUT = -2.0
 FOLDS = 5
 
 
@@ -66,7 +67,8 @@ def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Com
             shape=(truth.size, len(signals.rule_columns)),
         ),
     ]
-    is_open = (~signals.vetoed & np.isfinite(texts.offsets)).ravel()
+    # A true label that doubt has ruled out would make every weight grow to overcome it.
+    is_open = (~signals.vetoed & (texts.offsets > RULED_OUT)).ravel()
     design = sparse.hstack(blocks, format="csr")[is_open]
     targets, offsets = truth.ravel()[is_open], texts.offsets.ravel()[is_open]
     groups: list[list[tuple[float, float]]] = [
