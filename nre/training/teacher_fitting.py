@@ -11,8 +11,10 @@ from nre.model.signals import RuleSignals
 from nre.model.teacher import OPPOSING, Teacher
 
 # Each confidence without labels, and how far labels may easily move it.
-CONFIDENCES = {"exact": (2.5, 1.5), "soft": (1.0, 0.7), "contrary": (3.0, 1.5), "rival_rule": (0.5, 0.7)}
+CONFIDENCES = {"exact": (1.5, 1.5), "soft": (1.0, 0.7), "contrary": (3.0, 1.5), "rival_rule": (0.5, 0.7)}
 SCALE_SPREAD, VIEW_SPREAD, BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 0.5, 0.2, 2.0, 0.5, 0.7
+# Dropout and a short run leave the student less sure than it should be.
+SCALE = 1.3
 RULED_OUT = -2.0
 FOLDS = 5
 
@@ -72,7 +74,7 @@ def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Com
     design = sparse.hstack(blocks, format="csr")[is_open]
     targets, offsets = truth.ravel()[is_open], texts.offsets.ravel()[is_open]
     groups: list[list[tuple[float, float]]] = [
-        [(1, SCALE_SPREAD), (0, BIAS_SPREAD)],
+        [(SCALE, SCALE_SPREAD), (0, BIAS_SPREAD)],
         [(0, VIEW_SPREAD)] * len(prior.weights),
         [CONFIDENCES[kind] for kind in kinds],
         [(0, LABEL_BIAS_SPREAD)] * labels,
