@@ -55,7 +55,8 @@ def calibrate(
         found = _without_labels(reference[:-1], prior, options, config)
     if found.thresholds.threshold > 1:
         return found
-    shift = _matching_shift(found, reference, options.single_label)
+    truth = corpus.truth[corpus.reference] if corpus.random[corpus.reference].all() else None
+    shift = _matching_shift(found, reference, truth, options.single_label)
     return replace(found, combination=replace(found.combination, bias=found.combination.bias + shift))
 
 
@@ -110,19 +111,28 @@ def _without_labels(
     return Calibration(prior, chosen, 1 + int((others >= threshold).sum()) / max(hit_count, 1))
 
 
-def _matching_shift(found: Calibration, reference: Sequence[Scored], single_label: bool) -> float:
-    """The thresholds were set on the folds. With this bias, their mean gives as many labels as they do."""
+def _matching_shift(
+    found: Calibration, reference: Sequence[Scored], truth: np.ndarray | None, single_label: bool
+) -> float:
+    """The thresholds were set on the folds. With this bias, their mean gives as many labels as they do.
+
+    Where the reference texts have their `truth`, it is as precise as they are, and so gives more.
+    """
     chosen = found.thresholds
 
-    def counts(texts: Scored, shifts: np.ndarray) -> np.ndarray:
+    def given(texts: Scored, shifts: np.ndarray) -> np.ndarray:
+        """[2, shifts]: the labels given and the right ones, counted softly near the threshold."""
         logits, held = found.combination.logits(texts), texts.signals.hits & chosen.holds_hits
-        scores = standings(logits, held, chosen.margins, single_label=single_label)
-        leads = (logits - chosen.margins)[(scores >= 0) & ~held] - logit(chosen.threshold)
-        return expit(3 * (leads + shifts[:, None])).sum(1)
+        is_open = standings(logits, held, chosen.margins, single_label=single_label) >= 0
+        leads = np.where(held, np.inf, logits - chosen.margins - logit(chosen.threshold))[is_open]
+        shares = expit(3 * (leads + shifts[:, None]))
+        return np.stack([shares.sum(1), shares @ (is_open if truth is None else truth)[is_open]])
 
-    wanted = np.mean([counts(texts, np.zeros(1)) for texts in reference[:-1]])
+    their_count, their_right = np.mean([given(texts, np.zeros(1)) for texts in reference[:-1]], axis=0)
+    count, right = given(reference[-1], SHIFTS)
+    gaps = count - their_count if truth is None else right - count * their_right / their_count.clip(1)
     # A few texts near the threshold are no reason for a long shift.
-    return float(SHIFTS[(np.square(counts(reference[-1], SHIFTS) - wanted) + 16 * SHIFTS**2).argmin()])
+    return float(SHIFTS[(np.square(gaps) + 16 * SHIFTS**2).argmin()])
 
 
 def _estimate(

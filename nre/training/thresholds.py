@@ -86,8 +86,7 @@ def choose_thresholds(
             threshold = float(candidates[place])
             margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
             is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
-            # Where the labels cannot tell, hits stand.
-            worth = right[place] + holds_hits / 2 if is_reached else precision - counts[place].clip(1) ** -0.5
+            worth = right[place] if is_reached else precision - counts[place].clip(1) ** -0.5
             options.append(((is_reached, worth), Thresholds(threshold, margins, bool(holds_hits), precision)))
     return max(options, key=lambda option: option[0])[1]
 

@@ -59,7 +59,18 @@ def test_a_bolder_mean_of_the_folds_is_shifted_back():
     view = np.random.default_rng(0).normal(size=(600, 1))
     fold, mean = scored([""] * 600, view), scored([""] * 600, view + 0.8)
     found = Calibration(Combination.prior(np.ones(1), fold.signals), Thresholds(0.7, np.zeros(1), True, 0.9))
-    assert _matching_shift(found, [fold, mean], False) == pytest.approx(-0.8, abs=0.06)
+    assert _matching_shift(found, [fold, mean], None, False) == pytest.approx(-0.8, abs=0.06)
+
+
+def test_a_better_mean_keeps_the_folds_precision_where_the_reference_is_labelled():
+    rng = np.random.default_rng(0)
+    view = rng.normal(0, 2, (4000, 1))
+    truth, noisy = rng.random(view.shape) < expit(view), view + rng.normal(0, 1.5, view.shape)
+    fold, mean = scored([""] * 4000, noisy), scored([""] * 4000, view)
+    found = Calibration(Combination.prior(np.ones(1), fold.signals), Thresholds(0.5, np.zeros(1), True, 0.9))
+    given = view + _matching_shift(found, [fold, mean], truth, False) > 0
+    assert truth[given].mean() == pytest.approx(truth[noisy > 0].mean(), abs=0.015)
+    assert truth[given].sum() > 1.05 * truth[noisy > 0].sum()
 
 
 def test_one_label_does_not_live_off_the_others():
@@ -84,7 +95,7 @@ def test_a_useless_student_leaves_the_hits():
     hits = truth & (np.arange(300) % 2 == 0)[:, None]
     logits = np.where(hits, 4, logits)
     found = chosen(logits, truth, 0.95, hits=hits)
-    assert found.holds_hits and found.threshold > expit(logits[~hits]).max()
+    np.testing.assert_array_equal(expit(logits) >= found.threshold, hits)
 
 
 def test_an_unreachable_precision_is_reported():
