@@ -123,13 +123,15 @@ def test_the_teacher_learns_which_rule_to_trust():
     assert np.abs(expit(fitted.logits(given)) - chances).mean() < 0.03
 
 
-def test_labels_that_doubt_rules_out_do_not_inflate_the_weights():
+def test_labels_that_doubt_rules_out_do_not_move_the_weights():
     rng = np.random.default_rng(0)
     view = rng.normal(size=(500, 1))
     given = replace(scored([""] * 500, view), offsets=np.where(np.arange(500) < 40, -20.0, 0)[:, None])
-    fitted = fit_combination(
-        Combination.prior(np.ones(1), given.signals),
-        given,
+    truth, prior = (
         (rng.random((500, 1)) < expit(view)) | (given.offsets < 0),
+        Combination.prior(np.ones(1), given.signals),
     )
-    assert fitted.weights[0] == pytest.approx(1, abs=0.25) and abs(fitted.bias[0]) < 0.2
+    fitted, others = (
+        fit_combination(prior, given.select(x), truth[x]) for x in (np.arange(500), np.arange(40, 500))
+    )
+    np.testing.assert_allclose([fitted.weights, fitted.bias], [others.weights, others.bias], atol=1e-3)
