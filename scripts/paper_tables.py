@@ -17,7 +17,6 @@ import numpy as np
 from benchmarks.measures import macro_f1, precision_recall, ranked, shown, threshold_at
 from benchmarks.rows import ALL, ROWS, Dataset, Row, command_line, fitted, read_dataset
 from benchmarks.sequence_model import sequence_model_scores
-from nre.student.arrays import logit
 
 from nre.exact.matcher import Matcher
 from nre.model.engine import soft_rules
@@ -26,6 +25,7 @@ from nre.parser.render import to_regex
 from nre.parser.rules import Rule
 from nre.parser.tree import AndOrdered, Find, Node, Or, Program
 from nre.review.comparison import align
+from nre.student.arrays import logit
 from nre.text.words import HAN, word_spans
 from nre.training.modules.fit import ModulesConfig, pretrained_modules
 from nre.training.options import FitOptions

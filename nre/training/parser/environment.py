@@ -76,7 +76,7 @@ class Judge:
         return self._hits[rule.source]
 
 
-class RewritingEnv(gymnasium.Env[int, int]):
+class RewritingEnv(gymnasium.Env[Any, Any]):
     """An episode shows one rule, and takes one action: 0 keeps it, and `n` makes the edit number `n - 1`.
 
     The reward is the judge's score, squashed so that one reckless edit does not drown the rest.
