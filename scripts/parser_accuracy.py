@@ -40,7 +40,9 @@ def precision_and_recall(rules: Sequence[Rule], labelled: Sequence[LabelledText]
     right = sum(
         len(labels.intersection(given.labels)) for labels, given in zip(true, predictions, strict=True)
     )
-    return right / max(sum(len(given.labels) for given in predictions), 1), right / sum(map(len, true))
+    return right / max(sum(len(given.labels) for given in predictions), 1), right / max(
+        sum(map(len, true)), 1
+    )
 
 
 def report_agreement(folder: Path, options: argparse.Namespace) -> NeuralParser:

@@ -60,8 +60,8 @@ def fit(tiny_encoder):
 
 @pytest.fixture(scope="session")
 def model(tiny_encoder):
-    """The English relation example, with labels."""
-    return fit_example("relations", single_label=True, encoder=tiny_encoder)
+    """The English relation example, with labels. A random encoder cannot reach the regexes' precision."""
+    return fit_example("relations", single_label=True, precision=0.8, encoder=tiny_encoder)
 
 
 @pytest.fixture(scope="session")

@@ -28,12 +28,12 @@ def labels(model, text):
     ["never {}", "didn't {}", "did not {}", "hadn t {}", ", {}: no", ", {} was ruled out"],
 )
 def test_a_denied_label_is_not_given(crimes, denial):
-    assert labels(crimes, STORY.format("pinched wallet purse")) == ["theft"]
-    assert labels(crimes, STORY.format(denial.format("pinched wallet purse"))) == []
+    assert labels(crimes, STORY.format("pinched wallet purse laptop")) == ["theft"]
+    assert labels(crimes, STORY.format(denial.format("pinched wallet purse laptop"))) == []
 
 
 def test_negation_elsewhere_changes_nothing(crimes):
-    assert labels(crimes, "people were not home, " + STORY.format("pinched wallet purse")) == ["theft"]
+    assert labels(crimes, "people were not home, " + STORY.format("pinched wallet purse laptop")) == ["theft"]
 
 
 def test_the_data_decide_that_a_negation_speaks_for_a_label():

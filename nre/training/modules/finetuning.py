@@ -143,6 +143,8 @@ def train(
             ([soft.encoder.roles.weight], ROLE_RATE * schedule.top),
         ]
     optimizer = torch.optim.AdamW([{"params": own} for own, _ in rates], weight_decay=0.05, fused=True)
+    # Where every module is symbolic, a batch has no answer to learn from.
+    batches = [batch for batch in batches if len(batch.episodes.asked.is_find)]
     order = [place for _ in range(math.ceil(schedule.epochs)) for place in rng.permutation(len(batches))]
     order = order[: math.ceil(schedule.epochs * len(batches))]
     for step, place in enumerate(order):
