@@ -9,7 +9,9 @@ import pytest
 import nre
 
 
-@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("released/*")), ids=lambda x: x.name)
+@pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).parent.glob("released/format-*")), ids=lambda x: x.name
+)
 def test_a_released_model_gives_what_it_gave(folder, tmp_path):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     nre.load(folder).save(tmp_path)
@@ -32,3 +34,12 @@ def test_a_released_model_gives_what_it_gave(folder, tmp_path):
         assert [[x.line, x.label, x.source, list(x.notes)] for x in model.rules] == json.loads(
             (folder / "rules.json").read_bytes()
         )
+
+
+def test_a_released_model_without_a_student_gives_nearly_what_it_gave():
+    """Its And_Ordered read the sentence, which the present modules cannot."""
+    folder = Path(__file__).parent / "released" / "modules-only"
+    expected = json.loads((folder / "expected.json").read_bytes())
+    found = nre.load(folder).predict(expected["texts"])
+    assert np.mean([x.labels == y for x, y in zip(found, expected["labels"], strict=True)]) > 0.93
+    assert {item.kind for x in found for item in x.evidence} == {"exact", "soft"}

@@ -18,15 +18,16 @@ class MarkerCheck:
             for rule in rules
             if "(?P<" not in rule.source
         ]
-        is_needed = sum(map(bool, named)) > 0.9 * len(rules)
-        self.tags = sorted(required or set().union(*named * is_needed))
-        self.has_warned = False
+        if not required and sum(map(bool, named)) > 0.9 * len(rules):
+            required = list(set().union(*named))
+        self.tags, self.has_warned = sorted(required), False
 
     def problem(self, texts: Sequence[str]) -> str | None:
-        closing = [f"</{name}>" for name in self.tags]
-        if not closing or not (
-            count := sum((closing[0] not in x or closing[-1] not in x) and bool(x.strip()) for x in texts)
-        ):
+        if not self.tags:
+            return None
+        first, last = f"</{self.tags[0]}>", f"</{self.tags[-1]}>"
+        count = sum((first not in text or last not in text) and bool(text.strip()) for text in texts)
+        if not count:
             return None
         shown = " and ".join(f"<{name}>...</{name}>" for name in self.tags)
         return f"{count:,} of {len(texts):,} texts lack the markers {shown}, which labelling needs."

@@ -16,7 +16,7 @@ from nre.model.teacher import Teacher
 from nre.parser.respelling import respell
 from nre.parser.rules import Rule
 from nre.parser.seq2seq.rewrite import Rewrite
-from nre.student.arrays import logit
+from nre.student.arrays import logit, sigmoid
 from nre.student.batch import Batch
 from nre.text.markers import converse
 from nre.text.spelling import fold
@@ -114,9 +114,15 @@ class Engine:
         if self.executor:
             # Where even a perfect match would not reach the threshold, the search is saved.
             reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
-            leads = (np.argsort(np.argsort(-logits, axis=1, kind="stable"), axis=1) < LEADING) | (logits > 0)
-            is_open = ~signals.hits & ((reach & leads) | self.rare)
-            candidates = (is_open | bool(learned.decision.modules)) & ~signals.vetoed
+            # Even odds, on the scale of a student that stands in for And_Ordered too.
+            likely = learned.student.bias.max() if learned.student and learned.decision.modules else 0
+            leads = (np.argsort(np.argsort(-logits, axis=1, kind="stable"), axis=1) < LEADING) | (
+                logits > likely
+            )
+            candidates = ~signals.hits & ((reach & leads) | self.rare)
+            if learned.decision.modules:
+                candidates = signals.hits | self.rare | (leads if learned.student else True)
+            candidates &= ~signals.vetoed
             candidates &= (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
@@ -154,7 +160,10 @@ class Engine:
         truth = tree_truths(signals.hits, soft.truth)
         if modules := self.learned.decision.modules:
             weight, bias = modules[0], np.array(modules[1])[self.columns]
-            logits = np.where(truth > 0, logits + weight * truth_logits(truth) + bias, -np.inf)
+            if self.learned.student:
+                # It stands for the reading of the sentence by a rule's And_Ordereds, of which most have two.
+                truth = truth * sigmoid(logits) ** 2
+            logits = np.where((truth > 0) & np.isfinite(logits), weight * truth_logits(truth) + bias, -np.inf)
         logits = self.teacher.project(logits, signals)
         # For a label that the student has hardly seen, a sure match is put at the threshold.
         alone = logit(truth.clip(0, 0.99)) - logit(SURE) + least.clip(max=logit(0.99))

@@ -37,7 +37,7 @@ def _by_rule(engine: Engine, verdicts: Verdicts, row: int, column: int, score: f
         return Evidence(rule.label, score, "exact", rule.line, engine.matcher.spans(exact[0], text), rule.id)
     outcome = verdicts.soft.outcomes.get((row, column)) if verdicts.soft else None
     # Only a match in which every module says yes is cited beside a student.
-    stands_alone = engine.learned.student is None or np.isneginf(verdicts.student[row, column])
+    stands_alone = engine.learned.decision.modules or np.isneginf(verdicts.student[row, column])
     if fired:
         rule, spans = rules[fired[0]], engine.folded_matcher.spans(fired[0], fold(text))
     elif outcome and (outcome.fires or stands_alone):

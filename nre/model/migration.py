@@ -66,10 +66,9 @@ def _student(documents: Documents, arrays: Arrays) -> State:
         views["encoder"] = _head(arrays["network"]) | {"softmax": softmax}
     document: dict[str, Any] = {"brevity_cost": 0.0}
     if "modules" in old:
-        # Without a student, each of about two And_Ordereds read the sentence, which could only speak against.
+        # Without a student, And_Ordered read the sentence. That part of its answer becomes the one view.
         always, *_, sentence = arrays["network"]["tuned.ordered.weights"].tolist()
-        document |= {"weights": {"encoder": 2 * old["modules"] * sentence}, "ceiling": 0.0}
-        bias = np.full_like(bias, 2 * old["modules"] * (always - 4 * sentence))
+        document["weights"], bias = {"encoder": sentence}, np.full_like(bias, always - 4 * sentence)
     else:
         document["weights"] = {name: old[name] for name in views} | {"rival": old["rival_ngrams"]}
     state = {"bias": bias, "least_words": np.zeros_like(bias), "denial_costs": np.zeros_like(bias)}
@@ -102,13 +101,14 @@ def _modules(documents: Documents, network: dict[str, np.ndarray]) -> State:
     arrays["tokens.weight"][:rank] = np.hstack([keys, -keys]).T / width**0.5
     arrays["find.keys.weight"][:rank, RANK : RANK + rank] = np.eye(rank)
     arrays["find.queries"][:width, :rank] = np.hstack([queries, -queries])
+    states = "top" if "modules" in documents["teacher"] else "trunk"
     settings = {
         "find": [*find[:6].tolist(), 0.0],
         "ordered": old["tuned.ordered.weights"][:7].tolist(),
         "denial": find[7].item(),
         "vetoing": find[8].item(),
         "levels": False,
-        "states": "trunk" if documents["encoder"]["depths"]["top"] else "embeddings",
+        "states": states if documents["encoder"]["depths"]["top"] else "embeddings",
         "rules_tried": 6,
     }
     settings |= dict.fromkeys(("floor", "path_floor", "unproven_floor"), -4.0)

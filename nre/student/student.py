@@ -58,7 +58,6 @@ class Student:
     least_words: np.ndarray
     denial_costs: np.ndarray
     brevity_cost: float = 0.0
-    ceiling: float = 1e3
 
     def view_scores(self, batch: Batch) -> dict[str, np.ndarray]:
         """[passages, labels] for each of the `weights`."""
@@ -83,7 +82,7 @@ class Student:
         logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
         chances = np.repeat(np.log(batch.distinct), batch.counts)
         chances[batch.firsts] = 0
-        logits = np.minimum(logits, self.ceiling) - chances[:, None]
+        logits = logits - chances[:, None]
         best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)
         for text in np.flatnonzero(batch.counts > 1):
             own = slice(batch.firsts[text], batch.firsts[text] + batch.counts[text])
@@ -95,7 +94,7 @@ class Student:
         return np.sum(adds, axis=0)
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        document = {name: getattr(self, name) for name in ("weights", "brevity_cost", "ceiling")}
+        document = {name: getattr(self, name) for name in ("weights", "brevity_cost")}
         arrays = {name: getattr(self, name) for name in ("bias", "least_words", "denial_costs")}
         for view in self.views:
             arrays |= {f"{view.name}.{name}": array for name, array in view.state().items()}
