@@ -77,7 +77,7 @@ SAME_TABLE = {
     "one-column-no-header.csv": as_csv([text] for text in TEXTS),
     "book.XLSX": as_xlsx([["案件"], [], [None, "编号", "内容"], *([None, *row] for row in ROWS)]),
     "table.csv.gz": gzip.compress(as_csv(TABLE).encode()),
-    "lines.jsonl.gz": gzip.compress(JSON_LINES.encode()),
+    "lines.jsonl.gz": gzip.compress(JSON_LINES.encode(), mtime=0),
     "export.xls": as_csv(TABLE, delimiter="\t"),
     "book-named-csv.csv": as_xlsx(TABLE),
     "table.parquet": as_parquet(id=list(range(5)), text=[text or None for text in TEXTS]),
