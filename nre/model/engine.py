@@ -112,18 +112,7 @@ class Engine:
 
         soft, least = None, logit(min(learned.decision.threshold, 1 - 1e-9)) + self.margins
         if self.executor:
-            # Where even a perfect match would not reach the threshold, the search is saved.
-            reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
-            # Even odds, on the scale of a student that stands in for And_Ordered too.
-            likely = learned.student.bias.max() if learned.student and learned.decision.modules else 0
-            leads = (np.argsort(np.argsort(-logits, axis=1, kind="stable"), axis=1) < LEADING) | (
-                logits > likely
-            )
-            candidates = ~signals.hits & ((reach & leads) | self.rare)
-            if learned.decision.modules:
-                candidates = signals.hits | self.rare | (leads if learned.student else True)
-            candidates &= ~signals.vetoed
-            candidates &= (ways == "usual") & ~is_blank
+            candidates = self._candidates(logits, signals, least) & (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
         logits = self._project(logits, signals, soft, least)
@@ -149,6 +138,18 @@ class Engine:
         if self.learned.student is None:
             return [np.zeros(columns.shape, dtype=kind) for kind in (np.float32, np.float32, int)]
         return [np.take_along_axis(x, columns, 1) * (columns >= 0) for x in self.learned.student.judge(batch)]
+
+    def _candidates(self, logits: np.ndarray, signals: RuleSignals, least: np.ndarray) -> np.ndarray:
+        """Where a soft match is worth looking for."""
+        student = self.learned.student
+        leading = np.argsort(np.argsort(-logits, axis=1, kind="stable"), axis=1) < LEADING
+        if self.learned.decision.modules:
+            # A student here stands in for And_Ordered's reading, and has even odds at its bias.
+            wanted = signals.hits | (leading | (logits > student.bias.max()) if student else True)
+            return (wanted | self.rare) & ~signals.vetoed
+        # Where even a perfect match would not reach the threshold, the search is saved.
+        reach = self.teacher.project(logits, signals) + self.teacher.confidences.get("soft", 0) >= least
+        return ((reach & (leading | (logits > 0))) | self.rare) & ~signals.hits & ~signals.vetoed
 
     def _project(
         self, logits: np.ndarray, signals: RuleSignals, soft: SoftMatches | None, least: np.ndarray

@@ -28,8 +28,7 @@ class RuleSignals:
     def of(cls, matcher: Matcher, firings: Sequence[Firings], *, single_label: bool) -> RuleSignals:
         columns = {label: column for column, label in enumerate(matcher.labels)}
         rule_columns = [columns[rule.label] for rule in matcher.rules]
-        fired = [(row, rule_columns[rule], rule) for row, own in enumerate(firings) for rule in own.fired]
-        rows, labels, _ = hits = np.array(fired, dtype=int).reshape(-1, 3).T
+        rows, labels, _ = hits = _hit_table(firings, rule_columns)
         exact, vetoed = np.zeros((2, len(firings), len(columns)), dtype=bool)
         exact[rows, labels] = True
         for row, own in enumerate(firings):
@@ -47,10 +46,14 @@ class RuleSignals:
 
     def select(self, rows: np.ndarray) -> RuleSignals:
         firings = [self.firings[row] for row in rows.tolist()]
-        fired = [(row, self.rule_columns[x], x) for row, own in enumerate(firings) for x in own.fired]
         truths = {kind: table[rows] for kind, table in self.truths.items()}
-        hits = np.array(fired, dtype=int).reshape(-1, 3).T
+        hits = _hit_table(firings, self.rule_columns)
         return RuleSignals(firings, self.rule_columns, hits, self.vetoed[rows], truths)
+
+
+def _hit_table(firings: Sequence[Firings], rule_columns: Sequence[int] | np.ndarray) -> np.ndarray:
+    fired = [(row, rule_columns[rule], rule) for row, own in enumerate(firings) for rule in own.fired]
+    return np.array(fired, dtype=int).reshape(-1, 3).T
 
 
 def in_any_spelling(given: Firings, folded: Firings, rule_columns: Sequence[int]) -> Firings:

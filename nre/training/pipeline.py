@@ -22,7 +22,7 @@ from nre.model.origin import record_origin
 from nre.model.signals import RuleSignals
 from nre.model.summary import Summary
 from nre.modules.book import Entry
-from nre.modules.soft import SoftMatcher
+from nre.modules.soft import Executor, SoftMatcher
 from nre.parser.rules import Rule, rules_to_document
 from nre.records import LabelledText
 from nre.training.calibration import Calibration, calibrate
@@ -118,9 +118,11 @@ class _Fit:
             learned = replace(learned, parser=parser, rewrites=rewrites)
         # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
         rows = corpus.calibrating[: None if plan.views else max(int(corpus.labelled.sum()) // 4, 10)]
-        signals, soft = corpus.signals.select(rows), None
+        signals, others = corpus.signals.select(rows), corpus.signals.select(corpus.reference)
         if encoder is not None and not options.fast:
-            soft, signals = self._train_modules(data, learned, rows, phrases)
+            trees = soft_rules(corpus.matcher.rules, learned.parser, learned.rewrites)
+            soft, signals = self._train_modules(data, trees, rows, phrases)
+            others = _match_softly(data, soft.bind(trees, options.neural), corpus.reference)
             learned = replace(learned, encoder=encoder, soft=soft)
 
         rare_rules = np.array(learned.decision.held_rules)
@@ -130,15 +132,11 @@ class _Fit:
                 replace(learned, student=distilled.student),
                 np.array([*distilled.student.weights.values()]),
             )
-            others = corpus.signals.select(corpus.reference)
-            if soft is not None:
-                others = self._match_softly(data, learned, soft, corpus.reference)
             held_out = _by_student(signals, distilled.held_out, weights)
             reference = [_by_student(others, scores, weights) for scores in distilled.reference]
         else:
-            assert soft is not None
             weights, held_out = np.ones(1), _by_modules(signals)
-            reference = [_by_modules(self._match_softly(data, learned, soft, corpus.reference))] * 2
+            reference = [_by_modules(others)] * 2
         found = calibrate(corpus, held_out, reference, weights, rare_rules, options, config)
 
         if encoder is not None:
@@ -157,15 +155,12 @@ class _Fit:
         return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
 
     def _train_modules(
-        self, data: TrainingSet, learned: Learned, rows: np.ndarray, phrases: Sequence[Entry]
+        self, data: TrainingSet, rules: Sequence[Rule], rows: np.ndarray, phrases: Sequence[Entry]
     ) -> tuple[SoftMatcher, RuleSignals]:
         """The modules, and what they say of `rows` without having trained on their labels."""
         corpus, options, encoder = self.corpus, self.options, data.encoder
         assert encoder is not None
-        alone, rules = (
-            options.student == "none",
-            soft_rules(corpus.matcher.rules, learned.parser, learned.rewrites),
-        )
+        alone = options.student == "none"
         texts = corpus.texts, corpus.signals.firings, corpus.truth.astype(np.float32), corpus.labelled
         fit = partial(
             fit_modules, rules, encoder, *texts, rows, data.trunk or None, config=self.config.modules
@@ -189,19 +184,12 @@ class _Fit:
         soft = SoftMatcher.from_state(json.loads(result["document"].tobytes()), state, encoder)
         return soft, corpus.signals.select(rows).with_soft(result["truth"], result["contrary"])
 
-    def _match_softly(
-        self, data: TrainingSet, learned: Learned, soft: SoftMatcher, rows: np.ndarray
-    ) -> RuleSignals:
-        signals, rules = (
-            self.corpus.signals.select(rows),
-            soft_rules(self.corpus.matcher.rules, learned.parser, learned.rewrites),
-        )
-        texts, trunk = (
-            [self.corpus.texts[row] for row in rows],
-            [data.trunk[row] for row in rows] if data.trunk else None,
-        )
-        found = soft.bind(rules, learned.neural).match(texts, signals.firings, ~signals.vetoed, trunk)
-        return signals.with_soft(found.truth, found.contrary)
+
+def _match_softly(data: TrainingSet, executor: Executor, rows: np.ndarray) -> RuleSignals:
+    signals, texts = data.corpus.signals.select(rows), [data.corpus.texts[row] for row in rows]
+    trunk = [data.trunk[row] for row in rows] if data.trunk else None
+    found = executor.match(texts, signals.firings, ~signals.vetoed, trunk)
+    return signals.with_soft(found.truth, found.contrary)
 
 
 def _by_student(signals: RuleSignals, scores: Scores, weights: np.ndarray) -> Scored:
