@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from nre.errors import NreError
-from nre.exact.cost import Bounds, safe_length
+from nre.exact.cost import safe_length
 from nre.exact.prefilter import ignores_case
 from nre.exact.word_lists import outside_lists, with_tries
 from nre.parser.phrases import case_flags, fold
@@ -65,15 +65,24 @@ class Backtracker:
         if self.safe_length < 0 or len(self._suspects[0]) > _MOST_COUNTED:
             return False
         words, runs, normal = self._suspects
-        counts = map(normal(text).count, words.values())
         # Rounding the counts up lets many texts share one estimate.
-        bounds: Bounds = tuple(
-            (word, 8 if x <= 8 else 64) for word, x in zip(words, counts, strict=True) if x <= 64
-        )
-        if len(text) <= _safe_length(self._syntax, bounds):
+        most = tuple([8 if x <= 8 else 64 if x <= 64 else 0 for x in map(normal(text).count, words.values())])
+        if len(text) <= self._safe_length_within(most):
             return True
-        bounds += tuple((run, _SHORT_RUN) for run, long_run in runs.items() if not long_run.search(text))
-        return len(text) <= _safe_length(self._syntax, bounds)
+        most += tuple([0 if long_run.search(text) else _SHORT_RUN for long_run in runs.values()])
+        return len(text) <= self._safe_length_within(most)
+
+    @cached_property
+    def _safe_length_within(self) -> Callable[[tuple[int, ...]], int]:
+        """Given how often each word occurs at most, then how long each run is; 0 is no limit."""
+        syntax = self._syntax
+        parts: list[Literal | Repeat] = [*self._suspects[0], *self._suspects[1]]
+
+        @lru_cache(maxsize=256)
+        def within(most: tuple[int, ...]) -> int:
+            return safe_length(syntax, tuple((part, x) for part, x in zip(parts, most, strict=False) if x))
+
+        return within
 
     @cached_property
     def _suspects(self) -> tuple[dict[Literal, str], dict[Repeat, re.Pattern[str]], Callable[[str], str]]:
@@ -115,9 +124,6 @@ class Backtracker:
         lowers = cases == {IGNORECASE}
         pattern = write_pattern(self._syntax, spell=partial(_spell, lowers))
         return regex.compile(pattern, regex.VERSION0), lowers
-
-
-_safe_length = lru_cache(maxsize=4096)(safe_length)
 
 
 def _spell(lowers: bool, atom: Atom, usual: str) -> str:
