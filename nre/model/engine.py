@@ -60,11 +60,6 @@ def soft_rules(rules: Sequence[Rule], parser: NeuralParser | None, rewrites: Seq
     return [replace(rule, program=respell(own, fold)) for rule, own in zip(rules, programs, strict=True)]
 
 
-def tree_truths(hits: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """A hit that the modules did not judge is true."""
-    return np.where(hits & (truth == 0), 1, truth)
-
-
 def truth_logits(truth: np.ndarray) -> np.ndarray:
     return logit(truth.astype(float).clip(1e-6, 1 - 1e-4))
 
@@ -108,14 +103,14 @@ class Engine:
         columns = np.where((ways == "unknown") | is_blank, -1, columns)
         logits, doubt, passages = self._ask_student(batch, columns)
         student = np.where(columns < 0, -np.inf, logits - doubt)
-        logits = np.where(signals.hits, logits, student)
+        logits = np.where((columns < 0) & ~signals.hits, -np.inf, logits)
 
         soft, least = None, logit(min(learned.decision.threshold, 1 - 1e-9)) + self.margins
         if self.executor:
             candidates = self._candidates(logits, signals, least) & (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
-        logits = self._project(logits, signals, soft, least)
+        logits = self._project(logits - signals.remaining(doubt), signals, soft, least)
         held = held_hits(signals, self.held_rules) | (signals.hits & ((doubt > MOST_DOUBT) | (columns < 0)))
         if soft is not None:
             held |= soft.accepted & ~signals.vetoed
@@ -158,9 +153,10 @@ class Engine:
             return self.teacher.project(logits, signals)
         from nre.modules.soft import SURE
 
-        truth = tree_truths(signals.hits, soft.truth)
+        truth = signals.tree_truths
         if modules := self.learned.decision.modules:
             weight, bias = modules[0], np.array(modules[1])[self.columns]
+            signals = signals.with_rival_trees()
             if self.learned.student:
                 # It stands for the reading of the sentence by a rule's And_Ordereds, of which most have two.
                 truth = truth * sigmoid(logits) ** 2

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nre.exact.matcher import Firings, Matcher
+from nre.student.arrays import best_of_others
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,19 @@ class RuleSignals:
 
     def with_soft(self, truth: np.ndarray, contrary: np.ndarray) -> RuleSignals:
         return replace(self, truths=self.truths | {"soft": truth, "contrary": contrary * ~self.hits})
+
+    @property
+    def tree_truths(self) -> np.ndarray:
+        """Those of the best matches. A hit that the modules did not judge is true."""
+        return np.where(self.hits & (self.truths["soft"] == 0), 1, self.truths["soft"])
+
+    def remaining(self, doubt: np.ndarray) -> np.ndarray:
+        """A rule that matches is real evidence, so it takes away the student's doubt as far as it is true."""
+        return doubt * ~self.hits * (1 - self.truths.get("soft", 0))
+
+    def with_rival_trees(self) -> RuleSignals:
+        """For when the trees of all labels have run: the best truth among the other labels' trees."""
+        return replace(self, truths=self.truths | {"rival_tree": best_of_others(self.tree_truths, 0)})
 
     def select(self, rows: np.ndarray) -> RuleSignals:
         firings = [self.firings[row] for row in rows.tolist()]

@@ -6,7 +6,7 @@ import numpy as np
 
 from nre.model.signals import RuleSignals
 
-OPPOSING = ("contrary", "rival_rule")
+OPPOSING = ("contrary", "rival_rule", "rival_tree")
 
 
 @dataclass(frozen=True)

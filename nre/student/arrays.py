@@ -20,6 +20,12 @@ def log_odds(logits: np.ndarray, *, single_label: bool) -> np.ndarray:
     return logit((powers[:, :-1] / powers.sum(1, keepdims=True)).clip(1e-7, 1 - 1e-7)).astype(np.float32)
 
 
+def best_of_others(scores: np.ndarray, least: float) -> np.ndarray:
+    """[rows, labels]: for each label, the best score of the others, and at least `least`."""
+    ranked = np.sort(np.column_stack([scores, np.full(len(scores), least, scores.dtype)]), axis=1)
+    return np.where(scores == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
+
+
 def group_sums(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """[count, width]: the sums of the rows of `values` [rows, width], whose `groups` ascend."""
     sums = np.zeros((count, values.shape[1]), dtype=np.float32)

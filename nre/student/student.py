@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from nre.student.arrays import best_of_others
 from nre.student.batch import Batch
 from nre.student.ngrams import NgramView
 from nre.student.vectors import VectorView
@@ -38,12 +39,6 @@ class Opinion(NamedTuple):
     passages: np.ndarray
 
 
-def rival_scores(scores: np.ndarray) -> np.ndarray:
-    """For each label, the best score of the others, and at least -1."""
-    ranked = np.sort(np.column_stack([scores, np.full(len(scores), -1, scores.dtype)]), axis=1)
-    return np.where(scores == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
-
-
 @dataclass(frozen=True)
 class Student:
     """`weights` has one entry a view, and `rival` for the n-gram view's best other label.
@@ -62,7 +57,7 @@ class Student:
     def view_scores(self, batch: Batch) -> dict[str, np.ndarray]:
         """[passages, labels] for each of the `weights`."""
         scores = {view.name: view.scores(batch) for view in self.views}
-        return scores | ({"rival": rival_scores(scores["ngrams"])} if "rival" in self.weights else {})
+        return scores | ({"rival": best_of_others(scores["ngrams"], -1)} if "rival" in self.weights else {})
 
     def doubts(self, batch: Batch) -> np.ndarray:
         """[passages, labels]."""
@@ -78,9 +73,13 @@ class Student:
         return self.combine(batch, self.view_scores(batch), self.doubts(batch))
 
     def combine(self, batch: Batch, scores: Mapping[str, np.ndarray], doubts: np.ndarray) -> Opinion:
-        """A long text takes its best passage's odds, divided by their number, or else the whole's."""
+        """A long text takes its best passage's odds, divided by their number squared, or else the whole's.
+
+        One division is for the choice among them. The other is for the verdict on a piece of a text, which is
+        surer than it should be, since the student learned from whole ones.
+        """
         logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
-        chances = np.repeat(np.log(batch.distinct), batch.counts)
+        chances = np.repeat(2 * np.log(batch.distinct), batch.counts)
         chances[batch.firsts] = 0
         logits = logits - chances[:, None]
         best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)

@@ -48,7 +48,7 @@ def calibrate(
     config: TrainConfig,
 ) -> Calibration:
     """`held_out` has the calibrating texts. `reference` has each fold's scores, and last the model's own."""
-    prior = Combination.prior(weights, held_out.signals)
+    prior = Combination.prior(weights, held_out.signals, config.combination)
     if corpus.is_measured:
         found = _on_labels(corpus, held_out, reference[:-1], prior, rare_rules, options, config)
     else:
@@ -69,12 +69,12 @@ def _on_labels(
     options: FitOptions,
     config: TrainConfig,
 ) -> Calibration:
-    rows = corpus.calibrating[: len(held_out.offsets)]
+    rows = corpus.calibrating
     truth, single_label, labels = corpus.truth[rows], options.single_label, corpus.matcher.labels
     matched = corpus.matcher.predict([corpus.texts[row] for row in rows], single_label=single_label)
     regex = np.array([[label in found.labels for label in labels] for found in matched])
-    combination = fit_combination(prior, held_out, truth)
-    logits = cross_fitted_logits(prior, held_out, truth)
+    combination = fit_combination(prior, held_out, truth, config.combination)
+    logits = cross_fitted_logits(prior, held_out, truth, config.combination)
 
     # Unlabelled texts show how many scores lie near a threshold, which few labelled ones cannot.
     others = [own.select(np.arange(fold, len(own.offsets), len(folds))) for fold, own in enumerate(folds)]

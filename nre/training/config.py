@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from nre.training.modules.fit import ModulesConfig
@@ -30,6 +31,7 @@ class ExpectationConfig:
     rule_recall: float = 0.55  # assumed of a label's rules until labels say otherwise
     rule_prior_texts: float = 4.0  # labelled hits at which a rule's own record counts half
     share_prior_texts: float = 2.0  # the same for the share of unmatched texts that have a label
+    usual_confidence: float = 2.0  # a rule's λ at the start
     rule_slack: float = 0.05  # lets a rule's confidence stay near the usual one
     silence_slack: float = 0.3  # lets a label's silence count like the others'
 
@@ -48,7 +50,7 @@ class DistillationConfig:
 class HeadsConfig:
     folds: int = 3
     steps: int = 120
-    epochs: float = 10.0  # over the labelled texts, where that is more
+    epochs: float = 20.0  # over the labelled texts, where that is more
     batch: int = 256
     label_share: float = 0.3  # of a batch, at least
     ngram_rate: float = 0.07
@@ -56,6 +58,13 @@ class HeadsConfig:
     hidden_rate: float = 0.003
     ngram_dropout: float = 0.5
     pooled_dropout: float = 0.3
+    least_pace: float = 0.3  # of the rate, for an n-gram that says nothing about a label
+    pace_gain: float = 0.6  # more for each unit of its log-count ratio
+    pace_against: float = 0.5  # the share of that where the ratio speaks against the label
+    pace_prior_texts: float = 5.0  # texts at which an n-gram's own counts weigh half
+    ridge_weight: float = 7.0  # in log-odds, for a ridge regression's difference of 1
+    ridge_examples: tuple[int, int] = (3, 9)  # of the usual label, between which that weight sets in
+    ridge_penalty: float = 0.5  # on features of about unit length
     hidden: int = 96  # units of the word vectors' net, for each fold
     vector_width: int = 192
     vector_words: int = 40_000  # the tokenizer's own words that get a vector
@@ -91,14 +100,38 @@ class DoubtConfig:
 
 
 @dataclass(frozen=True)
+class CombinationConfig:
+    """Each pair is a weight's value without labels, and how far labels may easily move it."""
+
+    confidences: Mapping[str, tuple[float, float]] = field(
+        default_factory=lambda: {
+            "exact": (1.5, 1.5),
+            "soft": (1.0, 0.7),
+            "contrary": (3.0, 1.5),
+            "rival_rule": (0.5, 0.7),
+            "rival_tree": (0.5, 1.5),
+        }
+    )
+    scale: tuple[float, float] = (1.2, 0.5)  # dropout and a short run leave the student too unsure
+    bias: tuple[float, float] = (0.0, 2.0)
+    view: tuple[float, float] = (0.0, 0.2)
+    label_bias: tuple[float, float] = (0.0, 0.5)
+    rule: tuple[float, float] = (0.0, 0.7)
+    ruled_out: float = -2.0  # a label that doubt has lowered by more is left out of the fit
+
+
+@dataclass(frozen=True)
 class CalibrationConfig:
     precision: float = 0.9  # what a fit without labels takes the regexes' to be
-    hoped_precision: float = 0.95  # the default target starts here, and only labels can lower it
-    hoped_hits: float = 8.0  # how many labelled hits that hope counts for
+    hope: float = 0.97  # the chance that the rules are precise; else any precision is as likely as another
+    hoped_precision: float = 0.95  # of precise rules
+    hoped_hits: float = 12.0  # how many labelled hits that figure counts for
+    label_prior_hits: float = 8.0  # labelled hits at which a label's own record counts half
     most_target: float = 0.97
     least_threshold: float = 0.1  # spare precision is not spent on labels less likely than this,
     widest_gap: float = 0.5  # or this much less likely than the target
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
+    holding_gain: float = 0.03  # hits stand against the model only for this much more recall
     most_gain: float = 2.0  # without labels, labels given for each hit
     interval_inflation: float = 1.5  # the variance that the folds' difference from the model adds
 
@@ -123,6 +156,7 @@ class TrainConfig:
     heads: HeadsConfig = field(default_factory=HeadsConfig)
     tuning: TuningConfig = field(default_factory=TuningConfig)
     doubt: DoubtConfig = field(default_factory=DoubtConfig)
+    combination: CombinationConfig = field(default_factory=CombinationConfig)
     calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
     unmeasured: UnmeasuredConfig = field(default_factory=UnmeasuredConfig)
 

@@ -15,7 +15,7 @@ from nre.encoder.pretrained import Pretrained, default_encoder
 from nre.encoder.threads import small_matrices
 from nre.encoder.transformer import Encoder
 from nre.exact.matcher import Matcher
-from nre.model.engine import soft_rules, tree_truths, truth_logits
+from nre.model.engine import soft_rules, truth_logits
 from nre.model.learned import Decision, Learned
 from nre.model.model import Model
 from nre.model.origin import record_origin
@@ -71,6 +71,10 @@ def fit_model(
         config=config.corpus,
         rng=stages.rng("corpus"),
     )
+    if options.student == "none":
+        # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
+        spared = np.clip(corpus.labelled.sum() // 4, 10, config.modules.most_held_out)
+        corpus = replace(corpus, calibrating=corpus.calibrating[:spared])
     if not corpus.is_measured:
         config = config.without_labels(has_markers=bool(corpus.layout.markers.tags))
     summary = Summary(
@@ -116,12 +120,10 @@ class _Fit:
                 corpus, options.precision or config.calibration.precision, options.seed, stages
             )
             learned = replace(learned, parser=parser, rewrites=rewrites)
-        # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
-        rows = corpus.calibrating[: None if plan.views else max(int(corpus.labelled.sum()) // 4, 10)]
-        signals, others = corpus.signals.select(rows), corpus.signals.select(corpus.reference)
+        signals, others = corpus.signals.select(corpus.calibrating), corpus.signals.select(corpus.reference)
         if encoder is not None and not options.fast:
             trees = soft_rules(corpus.matcher.rules, learned.parser, learned.rewrites)
-            soft, signals = self._train_modules(data, trees, rows, phrases)
+            soft, signals = self._train_modules(data, trees, phrases)
             others = _match_softly(data, soft.bind(trees, options.neural), corpus.reference)
             learned = replace(learned, encoder=encoder, soft=soft)
 
@@ -155,12 +157,12 @@ class _Fit:
         return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
 
     def _train_modules(
-        self, data: TrainingSet, rules: Sequence[Rule], rows: np.ndarray, phrases: Sequence[Entry]
+        self, data: TrainingSet, rules: Sequence[Rule], phrases: Sequence[Entry]
     ) -> tuple[SoftMatcher, RuleSignals]:
-        """The modules, and what they say of `rows` without having trained on their labels."""
+        """The modules, and what they say of the calibrating texts without having trained on their labels."""
         corpus, options, encoder = self.corpus, self.options, data.encoder
         assert encoder is not None
-        alone = options.student == "none"
+        alone, rows = options.student == "none", corpus.calibrating
         texts = corpus.texts, corpus.signals.firings, corpus.truth.astype(np.float32), corpus.labelled
         fit = partial(
             fit_modules, rules, encoder, *texts, rows, data.trunk or None, config=self.config.modules
@@ -197,13 +199,13 @@ def _by_student(signals: RuleSignals, scores: Scores, weights: np.ndarray) -> Sc
     if "soft" in signals.truths:
         signals = signals.with_soft(signals.truths["soft"] * ~signals.hits, signals.truths["contrary"])
     logits, doubt, views = scores[0], scores[1], scores[2:]
-    return Scored(signals, views, logits - np.tensordot(weights, views, 1) - doubt * ~signals.hits)
+    return Scored(signals, views, logits - np.tensordot(weights, views, 1) - signals.remaining(doubt))
 
 
 def _by_modules(signals: RuleSignals) -> Scored:
     """The trees' truth is the one view, and a label needs a tree that matched."""
-    truth = tree_truths(signals.hits, signals.truths["soft"])
-    signals = signals.with_soft(np.zeros_like(truth), signals.truths["contrary"])
+    truth = signals.tree_truths
+    signals = signals.with_rival_trees().with_soft(np.zeros_like(truth), signals.truths["contrary"])
     return Scored(signals, truth_logits(truth)[None], np.where(truth > 0, 0, -np.inf))
 
 

@@ -9,13 +9,8 @@ from scipy import optimize, sparse, special
 
 from nre.model.signals import RuleSignals
 from nre.model.teacher import OPPOSING, Teacher
+from nre.training.config import CombinationConfig
 
-# Each confidence without labels, and how far labels may easily move it.
-CONFIDENCES = {"exact": (1.5, 1.5), "soft": (1.0, 0.7), "contrary": (3.0, 1.5), "rival_rule": (0.5, 0.7)}
-SCALE_SPREAD, VIEW_SPREAD, BIAS_SPREAD, LABEL_BIAS_SPREAD, RULE_SPREAD = 0.5, 0.2, 2.0, 0.5, 0.7
-# Dropout and a short run leave the student less sure than it should be.
-SCALE = 1.3
-RULED_OUT = -2.0
 FOLDS = 5
 
 
@@ -40,8 +35,8 @@ class Combination:
     teacher: Teacher
 
     @classmethod
-    def prior(cls, weights: np.ndarray, signals: RuleSignals) -> Combination:
-        labels, confidences = signals.hits.shape[1], {kind: mean for kind, (mean, _) in CONFIDENCES.items()}
+    def prior(cls, weights: np.ndarray, signals: RuleSignals, config: CombinationConfig) -> Combination:
+        labels, confidences = signals.hits.shape[1], {kind: x for kind, (x, _) in config.confidences.items()}
         return cls(
             weights,
             np.zeros(labels),
@@ -55,7 +50,9 @@ class Combination:
         return self.teacher.project(self.student_logits(texts), texts.signals)
 
 
-def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Combination:
+def fit_combination(
+    prior: Combination, texts: Scored, truth: np.ndarray, config: CombinationConfig
+) -> Combination:
     """Logistic regression over (text, label) pairs, which keeps to the `prior` where labels are few."""
     signals, (count, labels), kinds = texts.signals, truth.shape, list(texts.signals.truths)
     rows, columns, rules = signals.fired
@@ -70,15 +67,15 @@ def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Com
         ),
     ]
     # A true label that doubt has ruled out would make every weight grow to overcome it.
-    is_open = (~signals.vetoed & (texts.offsets > RULED_OUT)).ravel()
+    is_open = (~signals.vetoed & (texts.offsets > config.ruled_out)).ravel()
     design = sparse.hstack(blocks, format="csr")[is_open]
     targets, offsets = truth.ravel()[is_open], texts.offsets.ravel()[is_open]
     groups: list[list[tuple[float, float]]] = [
-        [(SCALE, SCALE_SPREAD), (0, BIAS_SPREAD)],
-        [(0, VIEW_SPREAD)] * len(prior.weights),
-        [CONFIDENCES[kind] for kind in kinds],
-        [(0, LABEL_BIAS_SPREAD)] * labels,
-        [(0, RULE_SPREAD)] * len(signals.rule_columns),
+        [config.scale, config.bias],
+        [config.view] * len(prior.weights),
+        [config.confidences[kind] for kind in kinds],
+        [config.label_bias] * labels,
+        [config.rule] * len(signals.rule_columns),
     ]
     (means, spreads), cuts = np.concatenate(groups).T, np.cumsum(list(map(len, groups)))
 
@@ -95,12 +92,14 @@ def fit_combination(prior: Combination, texts: Scored, truth: np.ndarray) -> Com
     return Combination(scale * prior.weights + changes, bias + label_bias, teacher)
 
 
-def cross_fitted_logits(prior: Combination, texts: Scored, truth: np.ndarray) -> np.ndarray:
+def cross_fitted_logits(
+    prior: Combination, texts: Scored, truth: np.ndarray, config: CombinationConfig
+) -> np.ndarray:
     """Each text's logits from a combination that was fitted without it."""
     logits, rows = np.zeros(truth.shape), np.arange(len(truth))
     for fold in range(FOLDS):
         inside, outside = rows[rows % FOLDS == fold], rows[rows % FOLDS != fold]
-        logits[inside] = fit_combination(prior, texts.select(outside), truth[outside]).logits(
+        logits[inside] = fit_combination(prior, texts.select(outside), truth[outside], config).logits(
             texts.select(inside)
         )
     return logits

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import betaln, expit, logit, softmax
 
 from nre.model.decision import standings
 from nre.training.config import CalibrationConfig
@@ -43,9 +43,17 @@ class Thresholds:
 
 
 def default_target(regex: np.ndarray, truth: np.ndarray, config: CalibrationConfig) -> float:
-    """The regexes' precision. Few labelled hits leave it high, so doubt never lowers the target."""
-    right = (regex & truth).sum() + config.hoped_hits * config.hoped_precision
-    return min(float(right / (regex.sum() + config.hoped_hits)), config.most_target)
+    """The regexes' precision, as its posterior mean.
+
+    Most owners' rules are precise, so a few labelled hits leave it high, and doubt never lowers the target.
+    Once the hits show that these rules are not, the hope no longer counts.
+    """
+    # Two beta priors, as counts of right and wrong hits: the hope, and a flat one.
+    rights = np.array([config.hoped_hits * config.hoped_precision, 1])
+    wrongs = np.array([config.hoped_hits * (1 - config.hoped_precision), 1])
+    right, wrong = rights + (regex & truth).sum(), wrongs + (regex & ~truth).sum()
+    weights = softmax(betaln(right, wrong) - betaln(rights, wrongs) + np.log([config.hope, 1 - config.hope]))
+    return min(float(weights @ (right / (right + wrong))), config.most_target)
 
 
 def label_floors(
@@ -53,7 +61,9 @@ def label_floors(
 ) -> np.ndarray:
     """[labels]: the precision below which a label would be living off the others."""
     usual = default_target(regex, truth, config)
-    own = ((regex & truth).sum(0) + config.hoped_hits * usual) / (regex.sum(0) + config.hoped_hits)
+    own = ((regex & truth).sum(0) + config.label_prior_hits * usual) / (
+        regex.sum(0) + config.label_prior_hits
+    )
     return np.minimum(own, target) - config.label_slack
 
 
@@ -86,7 +96,8 @@ def choose_thresholds(
             threshold = float(candidates[place])
             margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
             is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
-            worth = right[place] if is_reached else precision - counts[place].clip(1) ** -0.5
+            found = right[place] / (1 + config.holding_gain * holds_hits)
+            worth = found if is_reached else precision - counts[place].clip(1) ** -0.5
             options.append(((is_reached, worth), Thresholds(threshold, margins, bool(holds_hits), precision)))
     return max(options, key=lambda option: option[0])[1]
 

@@ -8,6 +8,7 @@ import pytest
 
 import nre
 from nre.records import LabelledText
+from nre.student.arrays import logit
 from tests import topics
 
 TEXTS = topics.draw(1500)
@@ -56,12 +57,24 @@ def test_a_scrap_is_no_evidence(crimes, text):
     assert labels(crimes, "stole") == ["theft"]
 
 
+def test_a_sure_soft_match_is_evidence_enough_for_a_short_text(chinese_model):
+    student = chinese_model.learned.student
+    doubts = replace(student, least_words=student.least_words + 100), replace(student, brevity_cost=0.0)
+    wary, credulous = (
+        nre.Model(chinese_model.rules, replace(chinese_model.learned, student=x), chinese_model.summary)
+        for x in doubts
+    )
+    column, texts = wary.labels.index("扒窃"), ["他扒*窃手机", "衣兜里的"]
+    lost = logit(credulous.scores(texts)) - logit(wary.scores(texts))
+    assert lost[0, column] < 2 and lost[1, column] > 10
+
+
 def test_more_passages_do_not_mean_more_labels(crimes):
     others = [item.text for item in topics.draw(3000, seed=2, noise=0.3) if not item.labels]
     others = [text for text in others if not any(verb in text for _, verb in topics.RULES)]
     long = [". ".join(others[start : start + 20]) for start in range(0, 1000, 20)]
     wrong_parts = sum(bool(x.labels) for x in crimes.predict(others[:1000]))
-    assert sum(bool(x.labels) for x in crimes.predict(long)) < 0.3 * wrong_parts
+    assert sum(bool(x.labels) for x in crimes.predict(long)) < 0.15 * wrong_parts
 
 
 def test_traditional_characters_are_read_alike_but_never_exact(chinese_model):

@@ -10,6 +10,7 @@ from pathlib import Path
 import accuracy
 import alternatives
 import intervals
+import modules_benefit
 import numpy as np
 import paper_tables
 import pytest
@@ -61,6 +62,14 @@ def test_the_alternatives_start_from_the_regex_and_learn(arguments, capsys):
     cells = capsys.readouterr().out.splitlines()[1].split()
     regex, *others = map(float, cells[1::3])
     assert cells[3] == "0.412" and len(others) == 3 and min(others) > regex
+
+
+def test_the_modules_are_measured_at_the_models_own_precision(arguments, capsys):
+    accuracy.main([*arguments, "--rows", "semeval-500", "--draws", "0"])
+    precision, _, recall = capsys.readouterr().out.split()[-3:]
+    modules_benefit.main([*arguments, "--rows", "semeval-500"])
+    at, without, whole = capsys.readouterr().out.split()[-3:]
+    assert at == precision and float(whole) >= float(recall) and float(without) > 0
 
 
 def test_a_peer_sees_only_the_drawn_labels(arguments):

@@ -8,7 +8,7 @@ from nre.data.arguments import as_rules
 from nre.exact.matcher import Matcher
 from nre.model.signals import RuleSignals
 from nre.training.calibration import Calibration, _matching_shift, calibration_error
-from nre.training.config import CalibrationConfig
+from nre.training.config import CalibrationConfig, CombinationConfig
 from nre.training.teacher_fitting import Combination, Scored, fit_combination
 from nre.training.thresholds import (
     Outcomes,
@@ -19,7 +19,7 @@ from nre.training.thresholds import (
 )
 from tests import topics
 
-CONFIG = CalibrationConfig()
+CONFIG, PRIORS = CalibrationConfig(), CombinationConfig()
 
 
 def simulated(count, seed, spread=3, centre=-1):
@@ -37,6 +37,10 @@ def chosen(logits, truth, target, floor=0.0, hits=None):
 def scored(texts, view):
     matcher = Matcher(as_rules([("a", "good"), ("a", "bad")]))
     return Scored(RuleSignals.of(matcher, matcher.run(texts), single_label=False), view[None], 0 * view)
+
+
+def prior_of(texts):
+    return Combination.prior(np.ones(1), texts.signals, PRIORS)
 
 
 @pytest.mark.parametrize("precision", [0.8, 0.9, 0.97])
@@ -58,7 +62,7 @@ def test_the_shipped_model_has_the_precision_asked_for_and_the_recall_printed():
 def test_a_bolder_mean_of_the_folds_is_shifted_back():
     view = np.random.default_rng(0).normal(size=(600, 1))
     fold, mean = scored([""] * 600, view), scored([""] * 600, view + 0.8)
-    found = Calibration(Combination.prior(np.ones(1), fold.signals), Thresholds(0.7, np.zeros(1), True, 0.9))
+    found = Calibration(prior_of(fold), Thresholds(0.7, np.zeros(1), True, 0.9))
     assert _matching_shift(found, [fold, mean], None, False) == pytest.approx(-0.8, abs=0.06)
 
 
@@ -67,7 +71,7 @@ def test_a_better_mean_keeps_the_folds_precision_where_the_reference_is_labelled
     view = rng.normal(0, 2, (4000, 1))
     truth, noisy = rng.random(view.shape) < expit(view), view + rng.normal(0, 1.5, view.shape)
     fold, mean = scored([""] * 4000, noisy), scored([""] * 4000, view)
-    found = Calibration(Combination.prior(np.ones(1), fold.signals), Thresholds(0.5, np.zeros(1), True, 0.9))
+    found = Calibration(prior_of(fold), Thresholds(0.5, np.zeros(1), True, 0.9))
     given = view + _matching_shift(found, [fold, mean], truth, False) > 0
     assert truth[given].mean() == pytest.approx(truth[noisy > 0].mean(), abs=0.015)
     assert truth[given].sum() > 1.05 * truth[noisy > 0].sum()
@@ -86,7 +90,8 @@ def test_doubt_about_the_regexes_does_not_lower_the_target():
     def target(right, wrong):
         return default_target(np.ones(right + wrong, bool), np.arange(right + wrong) < right, CONFIG)
 
-    assert target(0, 0) == 0.95 and target(8, 2) > 0.86
+    assert target(0, 0) > 0.93 and target(8, 2) > 0.86
+    assert 0.5 <= target(40, 40) < 0.51
     assert target(800, 200) == pytest.approx(0.8, abs=0.005)
 
 
@@ -96,6 +101,13 @@ def test_a_useless_student_leaves_the_hits():
     logits = np.where(hits, 4, logits)
     found = chosen(logits, truth, 0.95, hits=hits)
     np.testing.assert_array_equal(expit(logits) >= found.threshold, hits)
+
+
+def test_one_lucky_hit_does_not_make_all_hits_stand():
+    logits, truth = simulated(300, 0, spread=6)
+    hits = truth & (logits > 2)
+    hits[np.unravel_index(np.where(truth, logits, np.inf).argmin(), hits.shape)] = True
+    assert not chosen(logits, truth, 0.9, hits=hits).holds_hits
 
 
 def test_an_unreachable_precision_is_reported():
@@ -117,9 +129,7 @@ def test_the_teacher_learns_which_rule_to_trust():
     rng = np.random.default_rng(0)
     texts, view = rng.choice(["good", "bad", "silent"], 3000), rng.normal(size=(3000, 1))
     chances, given = expit(2 * view - 1 + 3 * (texts == "good")[:, None]), scored(texts.tolist(), view)
-    fitted = fit_combination(
-        Combination.prior(np.ones(1), given.signals), given, rng.random((3000, 1)) < chances
-    )
+    fitted = fit_combination(prior_of(given), given, rng.random((3000, 1)) < chances, PRIORS)
     assert np.abs(expit(fitted.logits(given)) - chances).mean() < 0.03
 
 
@@ -129,9 +139,10 @@ def test_labels_that_doubt_rules_out_do_not_move_the_weights():
     given = replace(scored([""] * 500, view), offsets=np.where(np.arange(500) < 40, -20.0, 0)[:, None])
     truth, prior = (
         (rng.random((500, 1)) < expit(view)) | (given.offsets < 0),
-        Combination.prior(np.ones(1), given.signals),
+        prior_of(given),
     )
     fitted, others = (
-        fit_combination(prior, given.select(x), truth[x]) for x in (np.arange(500), np.arange(40, 500))
+        fit_combination(prior, given.select(x), truth[x], PRIORS)
+        for x in (np.arange(500), np.arange(40, 500))
     )
     np.testing.assert_allclose([fitted.weights, fitted.bias], [others.weights, others.bias], atol=1e-3)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -67,6 +68,13 @@ def test_the_modules_alone_give_no_learned_label(fit, example):
     model = fit("relations", single_label=True, student="none", precision=0.7)
     found = model.predict([row["text"] for row in example("relations", "new.csv")])
     assert {item.kind for prediction in found for item in prediction.evidence} == {"exact", "soft"}
+
+    # A label is less likely where another label's tree matches too.
+    learned, texts = model.learned, [row["text"] for row in example("relations", "new.csv")]
+    blind = replace(learned.teacher, confidences=learned.teacher.confidences | {"rival_tree": 0.0})
+    lost = nre.Model(model.rules, replace(learned, teacher=blind), model.summary).scores(texts)
+    lost -= model.scores(texts)
+    assert lost.min() >= 0 and lost.max() > 0.01
 
 
 @pytest.mark.parametrize(

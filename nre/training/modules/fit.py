@@ -36,7 +36,7 @@ class Budget:
 class ModulesConfig:
     beside_student: Budget = field(
         default=Budget(
-            Settings(cited=-1.0), 1200, 500_000, Schedule(4, 0.003, 0.1), Schedule(1, 0.0005, 0.015)
+            Settings(lift=5.0, cited=-1.0), 3000, 500_000, Schedule(4, 0.003, 0.1), Schedule(1, 0.0005, 0.015)
         )
     )
     # With no student to find the rest, the search is wide and the trained layers do the choosing.
@@ -45,11 +45,12 @@ class ModulesConfig:
             Settings(floor=-4.5, book_floor=-7.0, path_floor=-8.2, lift=20.0, rules_tried=12),
             8000,
             3_000_000,
-            Schedule(3, 0.002, 0.1, 4e-4),
+            Schedule(5, 0.002, 0.1, 4e-4),
             Schedule(0.5, 0.0005, 0.015, 2e-5),
             caution=0.2,
         )
     )
+    most_held_out: int = 1000  # of the labels, which modules that stand alone never train on
     lifting_labels: int = 500  # hits show no text without a label, so the full lift takes this many labels
     batch: int = 32  # texts in a step
     usual_precision: float = 0.9  # sets the cost of a wrong label where none is asked for

@@ -16,7 +16,6 @@ from nre.model.signals import RuleSignals
 from nre.model.teacher import Teacher
 from nre.training.config import ExpectationConfig
 
-USUAL_CONFIDENCE = 2.0
 DAMPING, LONGEST_STEP = 0.7, 2.0
 
 
@@ -60,7 +59,9 @@ class Expectations:
 
     def first_teacher(self) -> Teacher:
         return Teacher(
-            {"exact": USUAL_CONFIDENCE}, np.zeros(len(self.precisions)), np.zeros(len(self.missed))
+            {"exact": self.config.usual_confidence},
+            np.zeros(len(self.precisions)),
+            np.zeros(len(self.missed)),
         )
 
     def label_shares(self) -> np.ndarray:
@@ -87,5 +88,5 @@ class Expectations:
             over -= config.silence_slack * (silence - silence.mean())
             shifts = shifts + DAMPING * short.clip(-LONGEST_STEP, LONGEST_STEP) / overlap
             silence = silence + DAMPING * over.clip(-LONGEST_STEP, LONGEST_STEP)
-            teacher = Teacher(teacher.confidences, shifts.clip(-USUAL_CONFIDENCE), silence)
+            teacher = Teacher(teacher.confidences, shifts.clip(-config.usual_confidence), silence)
         return teacher

@@ -97,6 +97,11 @@ def _train_fold(
             0.9,
             1,
         )
+    if corpus.is_measured:
+        rows, targets = np.flatnonzero(run.labelled), run.targets[run.labelled].numpy()
+        ngrams.add_ridge(data.ngrams[rows], targets)
+        if isinstance(second, TrainedEncoder):
+            second.add_ridge(second.standardise(data.pool(rows)).numpy(), targets)
 
     views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
     least_words, denial_costs = _usual_examples(data, ngrams.view(), run.allowed, config, rng)

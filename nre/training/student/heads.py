@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.sparse import csr_array
+from scipy.special import logit
+from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
 from nre.student.encoder_view import EncoderView
@@ -34,9 +36,13 @@ class _SparseProduct(torch.autograd.Function):
 
 
 class TrainedView(nn.Module):
-    """Gives logits [rows, classes] for rows of the training set, with dropout in training mode."""
+    """Gives logits [rows, classes] for rows of the training set, with dropout in training mode.
+
+    The weights that count are `weights` times `paces`, so each has a learning rate of its own.
+    """
 
     rate: float
+    paces: Tensor | float = 1.0
 
     def __init__(self, data: TrainingSet, features: int, run: Distillation, config: HeadsConfig) -> None:
         super().__init__()
@@ -46,8 +52,18 @@ class TrainedView(nn.Module):
             nn.Parameter(torch.tensor(run.prior)),
         )
 
+    @torch.no_grad()
+    def add_ridge(self, features: csr_array | np.ndarray, targets: np.ndarray) -> None:
+        """Labels last. Training soon knows a few labelled texts by heart, and they then stop teaching."""
+        config = self.config
+        ridge = Ridge(config.ridge_penalty, tol=1e-3).fit(features, targets - targets.mean(0))
+        # With two or three examples a label, it would favour the labels that chance gave more.
+        weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
+        self.weights.add_(weight * torch.from_numpy(ridge.coef_.T).reshape(self.weights.shape) / self.paces)
+        self.bias.add_(weight * torch.as_tensor(ridge.intercept_))
+
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        weights, bias = (x.detach().cpu().numpy().copy() for x in (self.weights, self.bias))
+        weights, bias = (x.detach().cpu().numpy().copy() for x in (self.weights * self.paces, self.bias))
         # A softmax ignores what all classes share, and a weight should say how much a feature favours one.
         return weights - weights.mean(1, keepdims=True) * self.softmax, bias
 
@@ -55,7 +71,7 @@ class TrainedView(nn.Module):
 class TrainedNgrams(TrainedView):
     def __init__(self, data: TrainingSet, run: Distillation, config: HeadsConfig) -> None:
         super().__init__(data, data.ngrams.shape[1], run, config)
-        self.rate = config.ngram_rate
+        self.rate, self.paces = config.ngram_rate, naive_bayes_paces(data, run, config)
 
     def forward(self, rows: np.ndarray | None) -> Tensor:
         matrix = self.data.ngrams if rows is None else self.data.ngrams[rows]
@@ -63,10 +79,22 @@ class TrainedNgrams(TrainedView):
             matrix.data = nn.functional.dropout(
                 torch.from_numpy(matrix.data), self.config.ngram_dropout
             ).numpy()
-        return _SparseProduct.apply(matrix, self.weights) + self.bias
+        return _SparseProduct.apply(matrix, self.weights * self.paces) + self.bias
 
     def view(self) -> NgramView:
         return NgramView(self.data.table, *self._arrays(), self.softmax)
+
+
+def naive_bayes_paces(data: TrainingSet, run: Distillation, config: HeadsConfig) -> Tensor:
+    """[n-grams, classes]: a weight moves faster the more its n-gram's counts tell, as in NBSVM."""
+    known, prior = data.corpus.known, config.pace_prior_texts
+    rows = np.flatnonzero(run.allowed & (run.labelled | known.any(1)))
+    present, known = data.ngrams[rows].sign().T, known[rows].astype(np.float32)
+    shares = (known.sum(0) + 1) / (len(rows) + 2)
+    ratios = logit((present @ known + prior * shares) / (present.sum(1)[:, None] + prior)) - logit(shares)
+    telling = np.maximum(ratios, -config.pace_against * ratios)
+    telling = np.column_stack([telling, telling.mean(1)]) if run.single_label else telling
+    return torch.from_numpy(config.least_pace + config.pace_gain * telling).float()
 
 
 class TrainedEncoder(TrainedView):

@@ -44,6 +44,17 @@ class TrainingSet:
         """These texts as a model would get them."""
         return Batch([self.corpus.texts[row] for row in rows], self.corpus.layout, self.encoder)
 
+    @torch.no_grad()
+    def pool(self, rows: np.ndarray) -> Tensor:
+        """Like `pooled`, but from the encoder's top as it is now."""
+        assert self.encoder is not None and self.pooled is not None
+        pooled = [self.pooled[:0]]
+        for start in range(0, len(rows), CHUNK):
+            tokens, states = zip(*(self.trunk[row] for row in rows[start : start + CHUNK]), strict=True)
+            top = self.encoder.read_top_packed(tokens, torch.cat(states))
+            pooled.append(pool(top, [own.roles for own in tokens], self.encoder.markers).cpu())
+        return torch.cat(pooled)
+
 
 def read_corpus(
     corpus: Corpus, encoder: Encoder | None, plan: FitPlan, config: TrainConfig
