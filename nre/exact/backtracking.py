@@ -35,6 +35,7 @@ TIME_LIMIT = 2.0
 _SHORT_RUN = 40
 _MOST_COUNTED = 200
 _EXTRA_TIME_PER_CHARACTER = 1e-5
+_Check = Callable[[str], object]
 
 
 class RuleTimeout(NreError):
@@ -69,7 +70,7 @@ class Backtracker:
         most = tuple([8 if x <= 8 else 64 if x <= 64 else 0 for x in map(normal(text).count, words.values())])
         if len(text) <= self._safe_length_within(most):
             return True
-        most += tuple([0 if long_run.search(text) else _SHORT_RUN for long_run in runs.values()])
+        most += tuple([0 if has_long_run(text) else _SHORT_RUN for has_long_run in runs.values()])
         return len(text) <= self._safe_length_within(most)
 
     @cached_property
@@ -85,10 +86,10 @@ class Backtracker:
         return within
 
     @cached_property
-    def _suspects(self) -> tuple[dict[Literal, str], dict[Repeat, re.Pattern[str]], Callable[[str], str]]:
+    def _suspects(self) -> tuple[dict[Literal, str], dict[Repeat, _Check], Callable[[str], str]]:
         normal, parts = fold if ignores_case(self._syntax) else str, list(outside_lists(self._syntax))
         runs = {
-            part: compile_pattern(f"{part.item.pattern}{{{_SHORT_RUN}}}", part.item.flags)
+            part: _long_run_check(part.item.pattern, part.item.flags)
             for part in parts
             if isinstance(part, Repeat) and isinstance(part.item, CharSet) and part.maximum is None
         }
@@ -123,7 +124,17 @@ class Backtracker:
         cases = {case_flags(part.flags) for part in descend(self._syntax) if isinstance(part, Atom)}
         lowers = cases == {IGNORECASE}
         pattern = write_pattern(self._syntax, spell=partial(_spell, lowers))
-        return regex.compile(pattern, regex.VERSION0), lowers
+        # Version 1 has nested sets. Its full case folding would take ß for ss.
+        return regex.compile(f"(?-f){pattern}", regex.VERSION1), lowers
+
+
+@cache
+def _long_run_check(pattern: str, flags: int) -> _Check:
+    """Bytes rule most texts out many times as fast as `re` can. `?` stands for all that is not ASCII."""
+    is_member, long_run = compile_pattern(pattern, flags).match, b"\1" * _SHORT_RUN
+    members = bytes(char == "?" or bool(is_member(char)) for char in map(chr, range(256)))
+    search = compile_pattern(f"{pattern}{{{_SHORT_RUN}}}", flags).search
+    return lambda text: long_run in text.encode("ascii", "replace").translate(members) and search(text)
 
 
 def _spell(lowers: bool, atom: Atom, usual: str) -> str:
@@ -150,5 +161,10 @@ def _spell(lowers: bool, atom: Atom, usual: str) -> str:
 
 @cache
 def _as_ranges(pattern: str, flags: int) -> str:
-    members = "".join(f"\\U{low:08x}-\\U{high:08x}" for low, high in of_class(pattern, flags))
+    """`regex` tries ranges one by one. So the widest come first, and ASCII is spared those beyond it."""
+    near, far = "", ""
+    for low, high in sorted(of_class(pattern, flags), key=lambda span: span[0] - span[1]):
+        spelled = f"\\U{low:08x}-\\U{high:08x}"
+        near, far = (near + spelled, far) if low < 128 else (near, far + spelled)
+    members = near + f"[[^\\x00-\\x7f]&&[{far}]]" * bool(far)
     return f"[{members}]" if members else "(?:(?!))"

@@ -9,6 +9,8 @@ from nre.exact.word_lists import Trie, outside_lists
 from nre.parser.phrases import fold
 from nre.parser.regex.ranges import characters
 from nre.parser.regex.syntax import (
+    ASCII,
+    FLAGS,
     Anchor,
     CharSet,
     Choice,
@@ -49,10 +51,12 @@ def safe_length(syntax: Syntax, bounds: Bounds = ()) -> int:
         items[-1] = replace(last, maximum=last.minimum + 1)
     repeats = [part for part in outside_lists(syntax) if isinstance(part, Repeat) and part.maximum is None]
     capture = sum(known[part] for part in repeats) if all(part in known for part in repeats) else 0
+    is_anchored = bool(items) and _is_text_start(items[0])
 
     def is_expensive(length: int) -> bool:
+        starts = _Paths(1, 0) if is_anchored else _Paths(length + 1, 1, length + 1)
         try:
-            _Search(length, known, capture or length).visit(Series(items), _Paths(length + 1, 1, length + 1))
+            _Search(length, known, capture or length).visit(Series(items), starts)
         except _OverBudget:
             return True
         return False
@@ -100,7 +104,7 @@ class _Search:
                 word = fold(node.text) if node.flags else node.text
                 period = max((word + word[:1]).find(word[:1], 1), 1)
                 thinning = max(min(period, paths.fan, len(node.text)), 1)
-                if node in self.bounds:
+                if node in self.bounds and paths.stretches:
                     places = self.bounds[node] * len(node.text) / period  # Occurrences may overlap.
                     thinning = max(thinning, self.length / (places * paths.stretches * paths.crowding))
                 behind = _cases(node.text[-1:], node.flags)
@@ -136,7 +140,7 @@ class _Search:
             options = (self.length + paths.stretches + 1) / (paths.stretches + 1)
             stretches = paths.stretches + 1
             # Runs that each start behind a character that ends a run cannot overlap.
-            if is_fenced := paths.behind and _stops_at(node, paths.behind):
+            if is_fenced := paths.stretches and paths.behind and _stops_at(node, paths.behind):
                 options, stretches = min(options, paths.stretches * paths.crowding), paths.stretches
             self.spend(paths.count * options * step * _GROUP_STEPS if longest is None else 0)
             if maximum is not None and maximum - node.minimum + 1 < options and _is_closed(node.item):
@@ -170,6 +174,11 @@ def _in_a_row(node: Syntax) -> list[Syntax]:
     return [node]
 
 
+def _is_text_start(node: Syntax) -> bool:
+    starts = (r"\A",) if getattr(node, "flags", 0) & FLAGS["m"] else (r"\A", "^")
+    return isinstance(node, Anchor) and node.pattern in starts
+
+
 def _has_one_way(node: Repeat) -> bool:
     """Whether the rounds can share a text in one way only, as those of `(\\w+ )*` and `( \\w+)*` do."""
     items = _in_a_row(node.item)
@@ -191,6 +200,10 @@ def _is_delimited(node: Syntax, following: Syntax | None) -> bool:
         return False
     while isinstance(following, Repeat) and following.minimum:
         following = next(iter(_in_a_row(following.item)), None)
+    if isinstance(following, Anchor):
+        # No boundary lies inside a run of word characters.
+        is_word = not _overlap(write_pattern(node.item), r"(?a:\W)" if following.flags & ASCII else r"\W")
+        return following.pattern == r"\b" and is_word and node.minimum > 0
     if isinstance(following, CharSet):
         return not _overlap(write_pattern(node.item), write_pattern(following))
     return (

@@ -48,6 +48,11 @@ def test_generated_patterns_keep_their_meaning():
         ("撬.{0,8}门", 100_000, float("inf")),
         ("a.*b", 1000, 10_000),
         ("a.*b.*c.*d", 50, 200),
+        ("^a.*b", 1_000_000, float("inf")),
+        ("^a[^a]*b.*c", 1000, 10_000),
+        ("(?m)^a[^x]*b", 1000, 10_000),
+        (r"\w+\b.{0,99}x", 1000, 10_000),
+        (r".+\b.{0,99}x", 100, 999),
         ("(?=.*a.*b)(?=.*c)", 50, 1000),
         ("(a|aa)+$", -1, -1),
         ("(a*)*b", -1, -1),
@@ -56,3 +61,9 @@ def test_generated_patterns_keep_their_meaning():
 )
 def test_re_is_trusted_only_on_lengths_that_cannot_hurt(pattern, at_least, at_most):
     assert at_least <= safe_length(read_pattern(pattern)) <= at_most
+
+
+@pytest.mark.parametrize("letter", "aé字")
+def test_a_long_run_in_any_script_keeps_a_text_from_re(letter):
+    pattern = Backtracker(read_pattern(r"(\w+)\s+\1x"))
+    assert pattern.is_safe(f"{letter * 39}? " * 100) and not pattern.is_safe(f"{letter * 4000} ")
