@@ -73,14 +73,13 @@ class Student:
         return self.combine(batch, self.view_scores(batch), self.doubts(batch))
 
     def combine(self, batch: Batch, scores: Mapping[str, np.ndarray], doubts: np.ndarray) -> Opinion:
-        """A long text takes its best passage's odds, divided by their number squared, or else the whole's.
+        """A long text takes the odds of the whole or of its best passage, divided by the number of passages.
 
-        One division is for the choice among them. The other is for the verdict on a piece of a text, which is
-        surer than it should be, since the student learned from whole ones.
+        A passage pays that twice: the student learned from whole texts, and is too sure of a piece of one.
         """
         logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
         chances = np.repeat(2 * np.log(batch.distinct), batch.counts)
-        chances[batch.firsts] = 0
+        chances[batch.firsts] /= 2
         logits = logits - chances[:, None]
         best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)
         for text in np.flatnonzero(batch.counts > 1):
