@@ -32,7 +32,7 @@ class View(Protocol):
 
 
 class Opinion(NamedTuple):
-    """[texts, labels]: the best passage's log-odds, what negation and brevity cost it, and its number."""
+    """[texts, labels]: the best passage's log-odds, what negation and length cost it, and its number."""
 
     logits: np.ndarray
     doubt: np.ndarray
@@ -66,6 +66,8 @@ class Student:
             words = ngrams.table.known_words(batch.units)[:, None]
             shortage = (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
             doubts += self.brevity_cost * np.expm1(BREVITY_STEEPNESS * shortage).clip(max=MOST_BREVITY)
+            # A text far longer than those that the student learned from has more words to mislead it.
+            doubts += np.repeat(np.log(batch.distinct), batch.counts)[:, None]
             doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
         return doubts
 
@@ -73,13 +75,10 @@ class Student:
         return self.combine(batch, self.view_scores(batch), self.doubts(batch))
 
     def combine(self, batch: Batch, scores: Mapping[str, np.ndarray], doubts: np.ndarray) -> Opinion:
-        """A long text takes the odds of the whole or of its best passage, divided by the number of passages.
-
-        A passage pays that twice: the student learned from whole texts, and is too sure of a piece of one.
-        """
+        """A long text takes its best passage's odds, divided by their number, or else the whole's."""
         logits = sum((self.weights[name] * own for name, own in scores.items()), self.bias)
-        chances = np.repeat(2 * np.log(batch.distinct), batch.counts)
-        chances[batch.firsts] /= 2
+        chances = np.repeat(np.log(batch.distinct), batch.counts)
+        chances[batch.firsts] = 0
         logits = logits - chances[:, None]
         best = np.repeat(batch.firsts[:, None], logits.shape[1], axis=1)
         for text in np.flatnonzero(batch.counts > 1):
