@@ -14,7 +14,8 @@ from nre.encoder.transformer import Depths
 from nre.exact.matcher import Matcher
 from nre.modules.soft import SoftMatcher, SoftMatches
 from nre.text.markers import Markers
-from nre.training.modules.fit import ModulesConfig, pretrained_modules
+from nre.training.config import ModulesConfig
+from nre.training.modules.fit import pretrained_modules
 
 DATA = Path(__file__).parents[1] / "data"
 EXAMPLES = {"en": "relations", "zh": "crime"}

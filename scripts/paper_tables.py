@@ -27,7 +27,8 @@ from nre.parser.tree import AndOrdered, Find, Node, Or, Program
 from nre.review.comparison import align
 from nre.student.arrays import logit
 from nre.text.words import HAN, word_spans
-from nre.training.modules.fit import ModulesConfig, pretrained_modules
+from nre.training.config import ModulesConfig
+from nre.training.modules.fit import pretrained_modules
 from nre.training.options import FitOptions
 from nre.training.parser_finetuning import finetune_parser
 from nre.training.parser_pretraining import pretrain_parser

@@ -31,7 +31,7 @@ from nre.text.words import HAN, words_of
 Read = tuple[Tokens, Tensor]
 Trunk = Sequence[Read | None]
 # The truth that a soft match needs where nothing else stands behind it, as under a label that is new.
-SURE = 0.83
+SURE = 0.85
 
 
 @dataclass(frozen=True)

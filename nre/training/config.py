@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from nre.training.modules.fit import ModulesConfig
+from nre.modules.settings import Settings
+from nre.training.modules.finetuning import Schedule
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,46 @@ class CorpusConfig:
     most_reference: int = 600
     near_duplicate: float = 0.9  # the cosine from which two texts stay in one fold
     rare_label: int = 15  # with fewer examples, a label's hits and sure soft matches stand
+
+
+@dataclass(frozen=True)
+class Budget:
+    settings: Settings
+    texts: int  # fine-tuned on, the labelled ones first
+    characters: int  # the most that they may hold
+    warm_up: Schedule
+    reinforce: Schedule
+    caution: float = 0.5  # a wrong label costs the odds of the precision asked for, to this power
+
+
+@dataclass(frozen=True)
+class ModulesConfig:
+    beside_student: Budget = field(
+        default=Budget(
+            Settings(lift=5.0, cited=-1.0), 3000, 500_000, Schedule(4, 0.003, 0.1), Schedule(1, 0.0005, 0.015)
+        )
+    )
+    # With no student to find the rest, the search is wide and the trained layers do the choosing.
+    alone: Budget = field(
+        default=Budget(
+            Settings(floor=-4.5, book_floor=-7.0, path_floor=-8.2, lift=20.0, rules_tried=12),
+            8000,
+            3_000_000,
+            Schedule(5, 0.002, 0.1, 4e-4),
+            Schedule(0.5, 0.0005, 0.015, 2e-5),
+            caution=0.2,
+        )
+    )
+    most_held_out: int = 1000  # of the labels, which modules that stand alone never train on
+    lifting_labels: int = 500  # hits show no text without a label, so the full lift takes this many labels
+    batch: int = 32  # texts in a step
+    usual_precision: float = 0.9  # sets the cost of a wrong label where none is asked for
+    pretraining_characters: int = 60_000
+    pretrained_share: float = 0.25  # how much of their say the pretrained layers keep beside the priors
+    least_mined: int = 40_000  # in fewer Chinese characters, too few words are common enough for the book
+    mined_characters: int = 2_500_000  # in which the use of words is counted
+    candidate_characters: int = 600_000  # whose words are the candidates
+    noted_characters: int = 500_000  # in which the common windows of open phrases are noted
 
 
 @dataclass(frozen=True)

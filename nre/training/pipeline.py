@@ -28,13 +28,14 @@ from nre.records import LabelledText
 from nre.training.calibration import Calibration, calibrate
 from nre.training.config import TrainConfig
 from nre.training.corpus import Corpus, gather
+from nre.training.modules.examples import Examples, first_rows
 from nre.training.modules.fit import fit_modules
 from nre.training.options import FitOptions
 from nre.training.parser.stage import fit_parser
 from nre.training.pinned import correct_pinned, require_pinned
 from nre.training.plan import FitPlan, plan_fit
 from nre.training.stages import Result, Stages, Work
-from nre.training.student.folds import Scores, distil
+from nre.training.student.folds import Distilled, Scores, distil
 from nre.training.student.training_set import TrainingSet, read_corpus
 from nre.training.teacher_fitting import Scored
 
@@ -74,7 +75,8 @@ def fit_model(
     if options.student == "none":
         # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
         spared = np.clip(corpus.labelled.sum() // 4, 10, config.modules.most_held_out)
-        corpus = replace(corpus, calibrating=corpus.calibrating[:spared])
+        reference = corpus.reference[~corpus.labelled[corpus.reference]]
+        corpus = replace(corpus, calibrating=corpus.calibrating[:spared], reference=reference)
     if not corpus.is_measured:
         config = config.without_labels(has_markers=bool(corpus.layout.markers.tags))
     summary = Summary(
@@ -120,20 +122,19 @@ class _Fit:
                 corpus, options.precision or config.calibration.precision, options.seed, stages
             )
             learned = replace(learned, parser=parser, rewrites=rewrites)
+        distilled, examples = self._train_student(data, plan)
+
         signals, others = corpus.signals.select(corpus.calibrating), corpus.signals.select(corpus.reference)
         if encoder is not None and not options.fast:
             trees = soft_rules(corpus.matcher.rules, learned.parser, learned.rewrites)
-            soft, signals = self._train_modules(data, trees, phrases)
+            soft, signals = self._train_modules(data, trees, examples, phrases)
             others = _match_softly(data, soft.bind(trees, options.neural), corpus.reference)
             learned = replace(learned, encoder=encoder, soft=soft)
 
         rare_rules = np.array(learned.decision.held_rules)
-        if plan.views:
-            distilled = distil(data, plan, config, stages, single_label=options.single_label)
-            learned, weights = (
-                replace(learned, student=distilled.student),
-                np.array([*distilled.student.weights.values()]),
-            )
+        if distilled:
+            learned = replace(learned, student=distilled.student)
+            weights = np.array([*distilled.student.weights.values()])
             held_out = _by_student(signals, distilled.held_out, weights)
             reference = [_by_student(others, scores, weights) for scores in distilled.reference]
         else:
@@ -156,17 +157,30 @@ class _Fit:
         plan = plan_fit(corpus, Path(name).name, pretrained.layer_count, options, self.config)
         return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
 
+    def _train_student(self, data: TrainingSet, plan: FitPlan) -> tuple[Distilled | None, Examples]:
+        """The student, if there is one, and what the modules will learn from."""
+        corpus, config = self.corpus, self.config
+        # Hits show no text that a rule should refuse. A teacher does, if a fair sample of labels has set it.
+        can_guess = bool(plan.views) and corpus.is_measured and not self.options.fast
+        budget = config.modules.beside_student if plan.views else config.modules.alone
+        rows = first_rows(corpus, corpus.labelled | corpus.known.any(1) | can_guess, budget)
+        unlabelled = rows[~corpus.labelled[rows]]
+        hits = corpus.signals.hits[unlabelled]
+        if not plan.views:
+            return None, Examples.of(corpus, rows, 1, hits)
+        asked = unlabelled if can_guess else unlabelled[:0]
+        distilled = distil(data, asked, plan, config, self.stages, single_label=self.options.single_label)
+        return distilled, Examples.of(corpus, rows, plan.folds, distilled.guesses if can_guess else hits)
+
     def _train_modules(
-        self, data: TrainingSet, rules: Sequence[Rule], phrases: Sequence[Entry]
+        self, data: TrainingSet, rules: Sequence[Rule], examples: Examples, phrases: Sequence[Entry]
     ) -> tuple[SoftMatcher, RuleSignals]:
         """The modules, and what they say of the calibrating texts without having trained on their labels."""
         corpus, options, encoder = self.corpus, self.options, data.encoder
         assert encoder is not None
         alone, rows = options.student == "none", corpus.calibrating
-        texts = corpus.texts, corpus.signals.firings, corpus.truth.astype(np.float32), corpus.labelled
-        fit = partial(
-            fit_modules, rules, encoder, *texts, rows, data.trunk or None, config=self.config.modules
-        )
+        texts = corpus.texts, corpus.signals.firings, examples, data.trunk or None
+        fit = partial(fit_modules, rules, encoder, *texts, config=self.config.modules)
 
         def work(rng: np.random.Generator) -> Work[Result]:
             fitted = yield from fit(

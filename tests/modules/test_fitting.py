@@ -14,7 +14,9 @@ from nre.exact.matcher import Matcher
 from nre.modules.book import Book
 from nre.modules.network import Asker
 from nre.modules.settings import Settings
+from nre.training.config import ModulesConfig
 from nre.training.modules import fit
+from nre.training.modules.examples import Examples
 from nre.training.modules.finetuning import (
     Batch,
     RuleEnv,
@@ -24,7 +26,7 @@ from nre.training.modules.finetuning import (
     reward,
     train,
 )
-from nre.training.modules.fit import ModulesConfig, fit_modules
+from nre.training.modules.fit import fit_modules
 from nre.training.modules.mining import Usage, mine
 from nre.training.modules.pretraining import Sampler, pretrain
 
@@ -83,9 +85,12 @@ def test_each_stage_alone_raises_the_reward_on_other_texts(soft, loss):
 def fitted(soft, monkeypatch):
     monkeypatch.setattr(fit, "WordVectors", type(soft.words))
 
-    def run(rule, texts, truth, calibrating, *, alone=False):
-        matcher, labelled = Matcher(as_rules([("label", rule)])), np.ones(len(texts), dtype=bool)
-        inputs = matcher.rules, soft.encoder, texts, matcher.run(texts), truth, labelled, calibrating, None
+    def run(rule, texts, truth, calibrating, *, alone=False, labels=128):
+        matcher, labelled = Matcher(as_rules([("label", rule)])), np.arange(len(texts)) < labels
+        folds = 1 if alone else 2
+        held_out = np.array([np.isin(np.arange(len(texts)), calibrating[x::folds]) for x in range(folds)])
+        examples = Examples(truth.astype(np.float32), labelled, ~held_out, held_out)
+        inputs = matcher.rules, soft.encoder, texts, matcher.run(texts), examples, None
         options = {"neural": "PNA", "precision": None, "phrases": (), "config": ModulesConfig(batch=8)}
         with torch.random.fork_rng([]):
             torch.manual_seed(0)
@@ -104,6 +109,16 @@ def test_no_held_out_truth_has_seen_its_own_label(fitted, alone):
     )
     assert one[row] == other[row] and np.array_equal(one, other) == alone
     assert one[truth[:32, 0]].mean() > one[~truth[:32, 0]].mean() + 0.05
+
+
+def test_guesses_teach_the_modules_which_match_to_refuse(fitted):
+    (texts, truth), calibrating = corpus(0, 400), np.arange(8)
+    rows = [row for row in calibrating if "fire" in texts[row]]
+    taught, misled = (
+        fitted("box", texts, guesses, calibrating, labels=8).held_out.truth[rows, 0]
+        for guesses in (truth * 0.9, np.vstack([truth[:8], np.full((392, 1), 0.9)]))
+    )
+    assert taught.max() < 0.5 < misled.min()
 
 
 def test_no_labels_make_a_classifier_of_a_rule_that_says_nothing(fitted):

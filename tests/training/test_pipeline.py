@@ -46,6 +46,23 @@ def test_an_interrupted_fit_resumes_to_the_same_model(
     np.testing.assert_allclose(resumed.scores(texts), chinese_model.scores(texts), atol=1e-5)
 
 
+def test_the_modules_learn_from_the_teacher_of_their_own_fold(fit, monkeypatch):
+    seen, train = [], pipeline._Fit._train_modules
+
+    def recorded(self, data, rules, examples, phrases):
+        seen.append((data.corpus, examples))
+        return train(self, data, rules, examples, phrases)
+
+    monkeypatch.setattr(pipeline._Fit, "_train_modules", recorded)
+    fit("crime")
+    [(corpus, examples)] = seen
+    guessed = examples.training.any(0) & ~corpus.labelled
+    unmatched = examples.chances[guessed & ~corpus.signals.hits.any(1)]
+    assert unmatched.max() > 0.5 > unmatched.mean()
+    assert (examples.training[:, guessed].sum(0) == 1).all()
+    assert not (examples.training & examples.held_out).any()
+
+
 def test_without_labels_every_hit_stays_and_the_summary_claims_no_precision(fit, example):
     model = fit("crime", labelled=False, fast=True)
     texts = [row["text"] for row in example("crime", "new.csv")]

@@ -35,39 +35,37 @@ class Schedule:
 class Batch:
     """Episodes with their outcomes. A slot is a text and a label that some path leads to.
 
-    `slots` has each path's slot, and `is_true` each slot's truth. Paths that are not `counted` are left out.
+    `slots` has each path's slot, and `chances` how likely each slot is true. Only `counted` paths count.
     """
 
     episodes: Episodes
     slots: Tensor
     counted: Tensor
-    is_true: Tensor
+    chances: Tensor
 
     @classmethod
-    def of(cls, episodes: Episodes, truth: np.ndarray, labelled: np.ndarray) -> Batch:
-        """A text without labels has its hits as its truth, and the match that made a hit teaches nothing."""
+    def of(cls, episodes: Episodes, chances: np.ndarray, labelled: np.ndarray) -> Batch:
+        """The guess at an unlabelled text rests on its hits, so the match that made a hit teaches nothing."""
         keys, slots = np.unique(
             [(path.row, path.column) for path in episodes.paths], axis=0, return_inverse=True
         )
-        counted = [
-            labelled[path.row] or (truth[path.row].any() and not path.is_exact) for path in episodes.paths
-        ]
+        counted = [labelled[path.row] or not path.is_exact for path in episodes.paths]
         return cls(
             episodes,
             torch.from_numpy(slots.ravel()),
             torch.from_numpy(np.array(counted)),
-            torch.from_numpy(truth[tuple(keys.T)] > 0),
+            torch.from_numpy(chances[tuple(keys.T)]).float(),
         )
 
     def best(self, values: Tensor) -> Tensor:
         """[paths, columns] to [slots, columns]: Or over a slot's paths."""
         slots = self.slots[:, None].expand_as(values)
         values = values.float() * self.counted[:, None]
-        return values.new_zeros(len(self.is_true), values.shape[1]).scatter_reduce(0, slots, values, "amax")
+        return values.new_zeros(len(self.chances), values.shape[1]).scatter_reduce(0, slots, values, "amax")
 
     def rewards(self, answers: Tensor, cost: float) -> Tensor:
         """[slots, columns], from the modules' yes and no. A right label earns 1, and a wrong one `-cost`."""
-        return self.best(self.episodes.table.hold(answers)) * torch.where(self.is_true, 1.0, -cost)[:, None]
+        return self.best(self.episodes.table.hold(answers)) * (self.chances * (1 + cost) - cost)[:, None]
 
 
 class RuleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
@@ -99,7 +97,7 @@ class RuleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
 
 def likelihood_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
     truths = batch.best(batch.episodes.table.soft_truths(logits))[:, 0]
-    return -(torch.where(batch.is_true, truths, 1 - truths) + 1e-6).log().sum()
+    return -(batch.chances @ (truths + 1e-6).log() + (1 - batch.chances) @ (1 - truths + 1e-6).log())
 
 
 def reinforce_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:

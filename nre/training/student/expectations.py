@@ -19,6 +19,12 @@ from nre.training.config import ExpectationConfig
 DAMPING, LONGEST_STEP = 0.7, 2.0
 
 
+def teachers_chances(teacher: Teacher, logits: np.ndarray, signals: RuleSignals) -> np.ndarray:
+    """[texts, labels], from the student's `logits`, which may have a last column for no label."""
+    projected, labels = teacher.project(logits, signals), signals.hits.shape[1]
+    return softmax(projected, 1)[:, :labels] if logits.shape[1] > labels else expit(projected)
+
+
 @dataclass(frozen=True)
 class Expectations:
     """`precisions` has one entry a rule. `missed` is each label's share of the texts that miss its rules."""
@@ -71,14 +77,13 @@ class Expectations:
     def refit(self, teacher: Teacher, logits: np.ndarray, rounds: int) -> Teacher:
         """Move each λ towards meeting its constraint, given the student's `logits` for all texts."""
         (rows, columns, rules), silent, config = self.signals.fired, ~self.signals.hits, self.config
-        count, labels = len(self.precisions), len(self.missed)
+        count = len(self.precisions)
         fired, together = np.bincount(rules, minlength=count), np.zeros(silent.shape)
         np.add.at(together, (rows, columns), 1)
         # Rules that fire together share a step.
         overlap = (np.bincount(rules, together[rows, columns], count) + 1) / (fired + 1)
         for _ in range(rounds):
-            projected = teacher.project(logits, self.signals)
-            said = softmax(projected, 1)[:, :labels] if logits.shape[1] > labels else expit(projected)
+            said = teachers_chances(teacher, logits, self.signals)
             on_hits = (np.bincount(rules, said[rows, columns], count) + self.precisions / 2) / (fired + 0.5)
             shifts, silence = teacher.rule_shifts, teacher.silence
             short = logit(self.precisions) - logit(on_hits.clip(1e-4, 1 - 1e-4)) - config.rule_slack * shifts

@@ -20,7 +20,8 @@ from nre.training.config import TrainConfig
 from nre.training.plan import FitPlan
 from nre.training.stages import Result, Stages, Work, part
 from nre.training.student.distillation import Distillation
-from nre.training.student.heads import TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
+from nre.training.student.expectations import teachers_chances
+from nre.training.student.heads import LinearView, TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
 from nre.training.student.training_set import TrainingSet
 from nre.training.student.tuning import tune_encoder
 
@@ -33,23 +34,33 @@ Scores = np.ndarray
 @dataclass(frozen=True)
 class Distilled:
     """The student, and `Scores`: of the calibrating texts by their folds, and of the reference texts by each
-    fold and, last, by the student itself."""
+    fold and, last, by the student itself. `guesses` are the chances that the folds' teachers give the texts
+    that were asked about."""
 
     student: Student
     held_out: Scores
     reference: list[Scores]
+    guesses: np.ndarray
 
 
 def distil(
-    data: TrainingSet, plan: FitPlan, config: TrainConfig, stages: Stages, *, single_label: bool
+    data: TrainingSet,
+    asked: np.ndarray,
+    plan: FitPlan,
+    config: TrainConfig,
+    stages: Stages,
+    *,
+    single_label: bool,
 ) -> Distilled:
-    """Leaves the encoder with the mean of the folds' weights."""
+    """Leaves the encoder with the mean of the folds' weights. The folds take the `asked` rows in turn."""
     reference, tuned = data.batch(data.corpus.reference), _tuned_layers(data, plan)
     start = {name: weights.clone() for name, weights in tuned.state_dict().items()}
     results, layers = [], []
     for fold in range(plan.folds):
         tuned.load_state_dict(start)
-        work = partial(_train_fold, data, reference, fold, plan, config, single_label)
+        work = partial(
+            _train_fold, data, reference, asked[fold :: plan.folds], fold, plan, config, single_label
+        )
         results.append(stages.run(f"Distillation {fold + 1} of {plan.folds}", work, tuned))
         layers.append({name: weights.clone() for name, weights in tuned.state_dict().items()})
     tuned.load_state_dict({name: torch.stack([own[name] for own in layers]).mean(0) for name in start})
@@ -65,14 +76,17 @@ def distil(
     held_out = np.zeros(
         (len(results[0]["held_out"]), len(data.corpus.calibrating), len(student.bias)), np.float32
     )
+    guesses = np.zeros((len(asked), len(student.bias)), np.float32)
     for fold, result in enumerate(results):
-        held_out[:, fold :: plan.folds] = result["held_out"]
-    return Distilled(student, held_out, [*(own["reference"] for own in results), _score(student, reference)])
+        held_out[:, fold :: plan.folds], guesses[fold :: plan.folds] = result["held_out"], result["guesses"]
+    scores = [*(own["reference"] for own in results), _score(student, reference)]
+    return Distilled(student, held_out, scores, guesses)
 
 
 def _train_fold(
     data: TrainingSet,
     reference: Batch,
+    asked: np.ndarray,
     fold: int,
     plan: FitPlan,
     config: TrainConfig,
@@ -97,11 +111,15 @@ def _train_fold(
             0.9,
             1,
         )
+    linear = [view for view in (ngrams, second) if isinstance(view, LinearView)]
     if corpus.is_measured:
         rows, targets = np.flatnonzero(run.labelled), run.targets[run.labelled].numpy()
-        ngrams.add_ridge(data.ngrams[rows], targets)
-        if isinstance(second, TrainedEncoder):
-            second.add_ridge(second.standardise(data.pool(rows)).numpy(), targets)
+        for view in linear:
+            view.add_ridge(rows, targets)
+    logits = sum(
+        weight * view.logits(asked) for view, weight in zip(linear, (share, 1 - share), strict=False)
+    )
+    guesses = teachers_chances(run.teacher, np.asarray(logits), corpus.signals.select(asked))
 
     views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
     least_words, denial_costs = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
@@ -111,7 +129,7 @@ def _train_fold(
     )
     result = {f"student.{name}": array for name, array in student.state()[1].items()}
     held_out = _score(student, data.batch(corpus.calibrating[fold :: plan.folds]))
-    return result | {"held_out": held_out, "reference": _score(student, reference)}
+    return result | {"held_out": held_out, "reference": _score(student, reference), "guesses": guesses}
 
 
 def _tuned_layers(data: TrainingSet, plan: FitPlan) -> nn.Module:

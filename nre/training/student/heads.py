@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,23 +53,33 @@ class TrainedView(nn.Module):
             nn.Parameter(torch.tensor(run.prior)),
         )
 
-    @torch.no_grad()
-    def add_ridge(self, features: csr_array | np.ndarray, targets: np.ndarray) -> None:
-        """Labels last. Training soon knows a few labelled texts by heart, and they then stop teaching."""
-        config = self.config
-        ridge = Ridge(config.ridge_penalty, tol=1e-3).fit(features, targets - targets.mean(0))
-        # With two or three examples a label, it would favour the labels that chance gave more.
-        weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
-        self.weights.add_(weight * torch.from_numpy(ridge.coef_.T).reshape(self.weights.shape) / self.paces)
-        self.bias.add_(weight * torch.as_tensor(ridge.intercept_))
-
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
         weights, bias = (x.detach().cpu().numpy().copy() for x in (self.weights * self.paces, self.bias))
         # A softmax ignores what all classes share, and a weight should say how much a feature favours one.
         return weights - weights.mean(1, keepdims=True) * self.softmax, bias
 
 
-class TrainedNgrams(TrainedView):
+class LinearView(TrainedView):
+    @abstractmethod
+    def read(self, rows: np.ndarray) -> csr_array | np.ndarray:
+        """The features of these texts, as the view would find them now."""
+
+    @torch.no_grad()
+    def logits(self, rows: np.ndarray) -> np.ndarray:
+        return self.read(rows) @ (self.weights * self.paces).numpy() + self.bias.detach().numpy()
+
+    @torch.no_grad()
+    def add_ridge(self, rows: np.ndarray, targets: np.ndarray) -> None:
+        """Labels last. Training soon knows a few labelled texts by heart, and they then stop teaching."""
+        config = self.config
+        ridge = Ridge(config.ridge_penalty, tol=1e-3).fit(self.read(rows), targets - targets.mean(0))
+        # With two or three examples a label, it would favour the labels that chance gave more.
+        weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
+        self.weights.add_(weight * torch.from_numpy(ridge.coef_.T).reshape(self.weights.shape) / self.paces)
+        self.bias.add_(weight * torch.as_tensor(ridge.intercept_))
+
+
+class TrainedNgrams(LinearView):
     def __init__(self, data: TrainingSet, run: Distillation, config: HeadsConfig) -> None:
         super().__init__(data, data.ngrams.shape[1], run, config)
         self.rate, self.paces = config.ngram_rate, naive_bayes_paces(data, run, config)
@@ -80,6 +91,9 @@ class TrainedNgrams(TrainedView):
                 torch.from_numpy(matrix.data), self.config.ngram_dropout
             ).numpy()
         return _SparseProduct.apply(matrix, self.weights * self.paces) + self.bias
+
+    def read(self, rows: np.ndarray) -> csr_array:
+        return self.data.ngrams[rows]
 
     def view(self) -> NgramView:
         return NgramView(self.data.table, *self._arrays(), self.softmax)
@@ -97,7 +111,7 @@ def naive_bayes_paces(data: TrainingSet, run: Distillation, config: HeadsConfig)
     return torch.from_numpy(config.least_pace + config.pace_gain * telling).float()
 
 
-class TrainedEncoder(TrainedView):
+class TrainedEncoder(LinearView):
     def __init__(self, data: TrainingSet, run: Distillation, config: HeadsConfig) -> None:
         assert data.pooled is not None
         super().__init__(data, data.pooled[0].numel(), run, config)
@@ -114,6 +128,9 @@ class TrainedEncoder(TrainedView):
             nn.functional.dropout(features, self.config.pooled_dropout, self.training) @ self.weights
             + self.bias
         )
+
+    def read(self, rows: np.ndarray) -> np.ndarray:
+        return self.standardise(self.data.pool(rows)).numpy()
 
     def view(self) -> EncoderView:
         centre = self.centre.numpy()
