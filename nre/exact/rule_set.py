@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from nre.exact.lower_case import for_lowered_texts, lowered
 from nre.exact.prefilter import Prefilter
 from nre.exact.pruning import Pruner
+from nre.exact.searching import quick_search
 from nre.exact.symbolic import RuleTimeout, run_node
 from nre.exact.tree_pattern import TreePattern
 from nre.parser.errors import printable
@@ -25,9 +25,8 @@ class _Part:
 
     def __init__(self, node: Node) -> None:
         self.node, self.pattern = node, TreePattern(node)
-        lower_case = for_lowered_texts(to_syntax(node))
-        self.limit, self.lowers = self.pattern.safe_length, lower_case is not None
-        self.search = (lower_case or self.pattern.plain).search
+        self.limit = self.pattern.safe_length
+        self.search = quick_search(to_syntax(node)) or self.pattern.plain.search
 
     @cached_property
     def pruner(self) -> Pruner:
@@ -40,8 +39,6 @@ class _Part:
             found = [row for row in sorted(hard) if self.by_modules(texts[row], row) is not None]
             return found + self.matching(set(rows) - hard, texts, -1) if len(hard) < len(rows) else found
         search = self.search
-        if self.lowers:
-            return [row for row in rows if search(lowered(texts[row]))]
         return [row for row in rows if search(texts[row])]
 
     def spans(self, text: str) -> list[Span] | None:

@@ -124,6 +124,13 @@ def test_long_word_lists_match_where_and_what_re_does(flags, alphabet):
     assert [x and x[0].start for x in pruned] == [x and x[0] for x in expected]
 
 
+@pytest.mark.parametrize("source", [r"\bab", r"(b|^a)b", r"(?m)^ab|ba", r"(?a)\b盗|^ab", r"(?i)\bAb|^b"])
+def test_an_anchor_means_the_same_behind_its_word(source):
+    rng = random.Random(0)
+    texts = ["".join(rng.choices("aAb \n盗", k=rng.randrange(6))) for _ in range(500)]
+    assert [bool(x.fired) for x in matcher(source).run(texts)] == [bool(re.search(source, x)) for x in texts]
+
+
 def test_lower_case_patterns_take_the_same_letters_as_re():
     cased = "".join(char for char in map(chr, range(0x3000)) if char.lower() != char.upper())
     for source in ["(?i)i", "(?i)S", "(?i)k", "(?i)σ", "(?i)[^h-t]", "(?i)µ"]:
