@@ -19,7 +19,7 @@ class CorpusConfig:
     reach: int = 6  # words that are read before the first marker and after the last
     least_labelled: int = 20  # random labels that can measure anything
     least_hits: int = 30  # hits that can teach without labels
-    most_calibrating: int = 1500  # texts that are cross-fitted to set the threshold
+    most_calibrating: int = 3000  # texts that are cross-fitted to set the threshold
     reference_share: float = 0.1  # of the texts, kept from every student to compare them on
     most_reference: int = 600
     near_duplicate: float = 0.9  # the cosine from which two texts stay in one fold
@@ -54,7 +54,7 @@ class ModulesConfig:
             caution=0.2,
         )
     )
-    most_held_out: int = 1000  # of the labels, which modules that stand alone never train on
+    most_held_out: int = 1000  # of the labels, which modules that tune the encoder never train on
     lifting_labels: int = 500  # hits show no text without a label, so the full lift takes this many labels
     batch: int = 32  # texts in a step
     usual_precision: float = 0.9  # sets the cost of a wrong label where none is asked for

@@ -72,13 +72,10 @@ def fit_model(
         config=config.corpus,
         rng=stages.rng("corpus"),
     )
-    if options.student == "none":
-        # The modules alone cannot be cross-fitted, so they leave a part of the labels out for good.
-        spared = np.clip(corpus.labelled.sum() // 4, 10, config.modules.most_held_out)
-        reference = corpus.reference[~corpus.labelled[corpus.reference]]
-        corpus = replace(corpus, calibrating=corpus.calibrating[:spared], reference=reference)
     if not corpus.is_measured:
         config = config.without_labels(has_markers=bool(corpus.layout.markers.tags))
+    if options.student == "none":
+        corpus, config = _for_modules_alone(corpus, config)
     summary = Summary(
         len(corpus.texts),
         int(corpus.labelled.sum()),
@@ -101,6 +98,17 @@ def fit_model(
     model = correct_pinned(Model(rules, learned, summary, options.device), pinned)
     require_pinned(model, pinned)
     return record_origin(model, texts, labelled, pinned=pinned, phrases=phrases)
+
+
+def _for_modules_alone(corpus: Corpus, config: TrainConfig) -> tuple[Corpus, TrainConfig]:
+    """With no students to compare, no labelled text is kept for reference."""
+    corpus = replace(corpus, reference=corpus.reference[~corpus.labelled[corpus.reference]])
+    if corpus.tokens > config.corpus.long_text_tokens:
+        return corpus, config
+    # Modules that tune the encoder are too slow to cross-fit, so they leave some labels out for good.
+    spared = np.clip(corpus.labelled.sum() // 4, 10, config.modules.most_held_out)
+    heads = replace(config.heads, folds=1)
+    return replace(corpus, calibrating=corpus.calibrating[:spared]), replace(config, heads=heads)
 
 
 @dataclass(frozen=True)
@@ -167,7 +175,7 @@ class _Fit:
         unlabelled = rows[~corpus.labelled[rows]]
         hits = corpus.signals.hits[unlabelled]
         if not plan.views:
-            return None, Examples.of(corpus, rows, 1, hits)
+            return None, Examples.of(corpus, rows, plan.folds, hits)
         asked = unlabelled if can_guess else unlabelled[:0]
         distilled = distil(data, asked, plan, config, self.stages, single_label=self.options.single_label)
         return distilled, Examples.of(corpus, rows, plan.folds, distilled.guesses if can_guess else hits)

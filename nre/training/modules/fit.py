@@ -48,7 +48,7 @@ def fit_modules(
     config: ModulesConfig,
     rng: np.random.Generator,
 ) -> Work[FittedModules]:
-    """`alone`, the modules of the one fold are those that are shipped, and the encoder's top is tuned."""
+    """A single fold's modules are those that are shipped. `alone`, they also tune the encoder's top."""
     budget, order = config.alone if alone else config.beside_student, rng.permutation(len(texts))
     is_read = trunk is not None and 2 * sum(own is not None for own in trunk) > len(texts)
     settings = (
@@ -92,7 +92,7 @@ def fit_modules(
             batch.episodes.judge(own, found)
 
     folds = list(zip(examples.training, examples.held_out, strict=True))
-    if alone:
+    if len(folds) == 1:
         yield from part(tune(soft, *folds[0]), 0.5, 1)
     else:
         for fold, masks in enumerate(folds if len(calibrating) else ()):
