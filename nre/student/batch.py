@@ -20,9 +20,18 @@ if TYPE_CHECKING:
 
 
 class Batch:
-    """A text has one passage or more. `firsts` is each text's first, and `offsets` each passage's start."""
+    """A text has one passage or more. `firsts` is each text's first, and `offsets` each passage's start.
 
-    def __init__(self, texts: Sequence[str], layout: Layout, encoder: Encoder | None = None) -> None:
+    `known` has the trunk's states for the first passages, if those have been read.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        layout: Layout,
+        encoder: Encoder | None = None,
+        known: Sequence[Tensor] = (),
+    ) -> None:
         self.texts, self.layout, self.encoder = texts, layout, encoder
         spans = list(map(layout.passages, texts))
         self.passages = [
@@ -33,6 +42,7 @@ class Batch:
         self.firsts = self.counts.cumsum() - self.counts
         places = zip(self.firsts.tolist(), self.counts.tolist(), strict=True)
         self.distinct = [len(set(self.passages[first : first + count])) for first, count in places]
+        self._known = dict(zip(self.firsts.tolist(), known, strict=False))
 
     @cached_property
     def units(self) -> Units:
@@ -46,7 +56,8 @@ class Batch:
     @cached_property
     def trunk(self) -> list[Tensor]:
         assert self.encoder is not None
-        return self.encoder.read_trunk(self.tokens)
+        read = iter(self.encoder.read_trunk([x for at, x in enumerate(self.tokens) if at not in self._known]))
+        return [self._known[at] if at in self._known else next(read) for at in range(len(self.tokens))]
 
     @cached_property
     def top(self) -> list[Tensor]:

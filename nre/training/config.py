@@ -121,6 +121,7 @@ class TuningConfig:
     epochs: float = 3.0  # over the labelled texts
     most_epochs: float = 6.0  # over a small corpus
     most_tokens: int = 600_000  # for each fold
+    least_steps: int = 50  # fewer gain nothing, unless there are markers to learn
     batch: int = 32
     label_share: float = 0.5
     rate: float = 6e-4  # for an encoder of width 384; a wider one gets less

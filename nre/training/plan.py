@@ -46,10 +46,8 @@ def plan_fit(
     drawn = min(
         min(tuning.texts, affordable) + tuning.epochs * labelled, tuning.most_epochs * len(corpus.texts)
     )
-    tuning_steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch) * bool(
-        top and views
-    )
-    folds = heads.folds
+    steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch)
+    tuning_steps = steps if top and views and (tags or steps >= tuning.least_steps) else 0
     share = config.distillation.ngram_share if reads_texts else 1.0
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
 
@@ -64,7 +62,7 @@ def plan_fit(
         tuned = f", and tunes {top} of {used} layers for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
             f"The student reads {' and '.join(views)}. "
-            f"Each of {folds} folds trains for {head_steps} steps{tuned}."
+            f"Each of {heads.folds} folds trains for {head_steps} steps{tuned}."
         )
     else:
         reasons.append("There is no student, so the modules decide alone.")
@@ -74,4 +72,4 @@ def plan_fit(
         if count
         else "No fair sample of labels sets the threshold."
     )
-    return FitPlan(encoder, depths, views, share, folds, head_steps, tuning_steps, tuple(reasons))
+    return FitPlan(encoder, depths, views, share, heads.folds, head_steps, tuning_steps, tuple(reasons))

@@ -79,6 +79,8 @@ def distil(
     guesses = np.zeros((len(asked), len(student.bias)), np.float32)
     for fold, result in enumerate(results):
         held_out[:, fold :: plan.folds], guesses[fold :: plan.folds] = result["held_out"], result["guesses"]
+    if plan.tuning_steps:
+        reference.forget_top()
     scores = [*(own["reference"] for own in results), _score(student, reference)]
     return Distilled(student, held_out, scores, guesses)
 
@@ -104,6 +106,7 @@ def _train_fold(
         yield from part(train_heads([ngrams, second], [share, 1 - share], run, plan.head_steps, rng), 0, 0.15)
         if plan.tuning_steps:
             yield from part(tune_encoder(ngrams, second, run, plan, config.tuning, rng), 0.15, 0.9)
+            reference.forget_top()
     if data.vectors is not None:
         second = TrainedVectors(data, run, heads)
         yield from part(
@@ -161,7 +164,6 @@ def _usual_examples(
 def _score(student: Student, batch: Batch) -> Scores:
     if not batch.texts:
         return np.zeros((2 + len(student.weights), 0, len(student.bias)), dtype=np.float32)
-    batch.forget_top()
     with torch.no_grad():
         scores = student.view_scores(batch)
     logits, doubt, passages = student.combine(batch, scores, student.doubts(batch))

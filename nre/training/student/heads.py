@@ -116,7 +116,7 @@ class TrainedEncoder(LinearView):
         assert data.pooled is not None
         super().__init__(data, data.pooled[0].numel(), run, config)
         self.rate, self.centre = config.pooled_rate, data.pooled.mean(0)
-        self.features = self.standardise(data.pooled)
+        self.features, self.is_tuned = self.standardise(data.pooled), False
 
     def standardise(self, pooled: Tensor) -> Tensor:
         centred = pooled - self.centre.to(pooled.device)
@@ -130,7 +130,7 @@ class TrainedEncoder(LinearView):
         )
 
     def read(self, rows: np.ndarray) -> np.ndarray:
-        return self.standardise(self.data.pool(rows)).numpy()
+        return (self.standardise(self.data.pool(rows)) if self.is_tuned else self.features[rows]).numpy()
 
     def view(self) -> EncoderView:
         centre = self.centre.numpy()

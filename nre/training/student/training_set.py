@@ -42,7 +42,8 @@ class TrainingSet:
 
     def batch(self, rows: np.ndarray) -> Batch:
         """These texts as a model would get them."""
-        return Batch([self.corpus.texts[row] for row in rows], self.corpus.layout, self.encoder)
+        known = [self.trunk[row][1] for row in rows] if self.trunk else ()
+        return Batch([self.corpus.texts[row] for row in rows], self.corpus.layout, self.encoder, known)
 
     @torch.no_grad()
     def pool(self, rows: np.ndarray) -> Tensor:

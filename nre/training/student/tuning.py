@@ -30,6 +30,7 @@ def tune_encoder(
     with torch.no_grad():
         fixed = share * ngrams.eval()(None).numpy()
         head.weights.mul_(tuning.head_start)
+    head.is_tuned = True
 
     def forward(rows: np.ndarray) -> Outputs:
         tokens, states = [trunk[row][0] for row in rows], torch.cat([trunk[row][1] for row in rows])
