@@ -71,7 +71,7 @@ def _student(documents: Documents, arrays: Arrays) -> State:
         document["weights"], bias = {"encoder": sentence}, np.full_like(bias, always - 4 * sentence)
     else:
         document["weights"] = {name: old[name] for name in views} | {"rival": old["rival_ngrams"]}
-    state = {"bias": bias, "least_words": np.zeros_like(bias), "denial_costs": np.zeros_like(bias)}
+    state = {"bias": bias} | dict.fromkeys(("least_words", "usual_commonness", "denial_costs"), 0 * bias)
     return document, state | {f"{view}.{name}": x for view, own in views.items() for name, x in own.items()}
 
 

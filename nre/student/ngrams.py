@@ -54,10 +54,13 @@ class NgramTable:
         norms = np.sqrt(np.bincount(rows, values**2, units.count)).clip(1e-6)
         return Entries(rows, columns, (values * is_known / norms[rows]).astype(np.float32), counts, places)
 
-    def known_words(self, units: Units) -> np.ndarray:
-        """[passages]."""
-        is_known = (places_in(self.hashes, units.hashes[0]) >= 0) & units.is_word
-        return np.bincount(units.owners, is_known, units.count)
+    def known_words(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        """[passages]: their number, and their commonness: the mean share of training texts that hold one."""
+        places = places_in(self.hashes, units.hashes[0])
+        is_known = (places >= 0) & units.is_word
+        count = np.bincount(units.owners, is_known, units.count)
+        shares = np.bincount(units.owners, is_known * np.exp(1 - self.idf[places]), units.count)
+        return count, shares / count.clip(1)
 
 
 @dataclass(frozen=True)

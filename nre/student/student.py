@@ -44,13 +44,15 @@ class Student:
     """`weights` has one entry a view, and `rival` for the n-gram view's best other label.
 
     The arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost`, the more
-    the fewer it has. One that denies a label pays `denial_costs`.
+    the fewer it has, and the less common they are than `usual_commonness`. One that denies a label pays
+    `denial_costs`.
     """
 
     views: Sequence[View]
     weights: Mapping[str, float]
     bias: np.ndarray
     least_words: np.ndarray
+    usual_commonness: np.ndarray
     denial_costs: np.ndarray
     brevity_cost: float = 0.0
 
@@ -63,9 +65,12 @@ class Student:
         """[passages, labels]."""
         ngrams, doubts = self.views[0], np.zeros((len(batch.passages), len(self.bias)), dtype=np.float32)
         if isinstance(ngrams, NgramView) and ngrams.table.marks_negation:
-            words = ngrams.table.known_words(batch.units)[:, None]
+            words, commonness = (x[:, None] for x in ngrams.table.known_words(batch.units))
             shortage = (1 / (words + 2) - 1 / (self.least_words + 2)).clip(0)
-            doubts += self.brevity_cost * np.expm1(BREVITY_STEEPNESS * shortage).clip(max=MOST_BREVITY)
+            # A label's topic words, without those that all its examples use, are from another source.
+            strangeness = np.square(self.usual_commonness / commonness.clip(1e-3)).clip(1)
+            steepness = (BREVITY_STEEPNESS * strangeness * shortage).clip(max=np.log1p(MOST_BREVITY))
+            doubts += self.brevity_cost * np.expm1(steepness)
             # A text far longer than those that the student learned from has more words to mislead it.
             doubts += np.repeat(np.log(batch.distinct), batch.counts)[:, None]
             doubts += self.denial_costs * np.interp(ngrams.denial(batch.units), DENIAL_RAMP, (0, 1))
@@ -92,7 +97,9 @@ class Student:
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         document = {name: getattr(self, name) for name in ("weights", "brevity_cost")}
-        arrays = {name: getattr(self, name) for name in ("bias", "least_words", "denial_costs")}
+        arrays = {
+            name: getattr(self, name) for name in ("bias", "least_words", "usual_commonness", "denial_costs")
+        }
         for view in self.views:
             arrays |= {f"{view.name}.{name}": array for name, array in view.state().items()}
         return document, arrays

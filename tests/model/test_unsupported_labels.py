@@ -9,6 +9,7 @@ import pytest
 import nre
 from nre.records import LabelledText
 from nre.student.arrays import logit
+from nre.student.batch import Batch
 from tests import topics
 
 TEXTS = topics.draw(1500)
@@ -55,6 +56,16 @@ def test_a_scrap_is_no_evidence(crimes, text):
     credulous = nre.Model(crimes.rules, replace(crimes.learned, student=student), crimes.summary)
     assert labels(crimes, text) == [] and labels(credulous, "wallet") == ["theft"]
     assert labels(crimes, "stole") == ["theft"]
+
+
+def test_a_short_text_in_another_style_needs_more_evidence():
+    items = [replace(x, text=f"the court finds that {x.text}") for x in TEXTS]
+    model = topics.fit(items, items[:300])
+    texts = [
+        f"{opening} wallet purse visited garden" for opening in ("court finds that", "holiday museum recipe")
+    ]
+    alike, strange = model.learned.student.doubts(Batch(texts, model.learned.layout))[:, 0]
+    assert strange > 2 * alike > 0
 
 
 def test_a_sure_soft_match_is_evidence_enough_for_a_short_text(chinese_model):

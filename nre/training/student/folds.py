@@ -125,11 +125,9 @@ def _train_fold(
     guesses = teachers_chances(run.teacher, np.asarray(logits), corpus.signals.select(asked))
 
     views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
-    least_words, denial_costs = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
+    usual = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
     weights = _view_weights(plan, single_label)
-    student = Student(
-        views, weights, np.zeros(labels, np.float32), least_words, denial_costs, config.doubt.brevity_cost
-    )
+    student = Student(views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost)
     result = {f"student.{name}": array for name, array in student.state()[1].items()}
     held_out = _score(student, data.batch(corpus.calibrating[fold :: plan.folds]))
     return result | {"held_out": held_out, "reference": _score(student, reference), "guesses": guesses}
@@ -147,18 +145,19 @@ def _view_weights(plan: FitPlan, single_label: bool) -> dict[str, float]:
 
 def _usual_examples(
     data: TrainingSet, view: NgramView, allowed: np.ndarray, config: TrainConfig, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each label: how few words its examples may have, and what a denial costs if they seldom do."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each label: how few words its examples may have, how common those are, and what a denial costs."""
     known = data.corpus.known & allowed[:, None]
     rows = np.sort(rng.permutation(np.flatnonzero(known.any(1)))[:MOST_EXAMPLES])
     units, known, doubt = data.units.select(rows), known[rows], config.doubt
-    words = view.table.known_words(units)
+    words, commonness = view.table.known_words(units)
     least = [
         np.quantile(words[own], doubt.short_quantile, method="lower") if own.any() else 0 for own in known.T
     ]
     denied = (((view.denial(units) > np.mean(DENIAL_RAMP)) & known).sum(0) - 1) / (known.sum(0) + 10)
     costs = doubt.denial_cost * np.interp(denied, (doubt.usual_denial / 2, doubt.usual_denial), (1, 0))
-    return np.array(least, dtype=np.float32), costs.astype(np.float32)
+    usual = commonness @ known / known.sum(0).clip(1)
+    return np.array(least, dtype=np.float32), usual.astype(np.float32), costs.astype(np.float32)
 
 
 def _score(student: Student, batch: Batch) -> Scores:
