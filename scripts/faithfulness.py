@@ -4,11 +4,13 @@
 
 Prints the share and precision of each kind of evidence, and the recall under --require-rule. Then it deletes
 the spans of a sample of soft and learned labels, and counts the labels that go, against random spans of the
-same lengths. Markers such as <e1> are never deleted: without them any label would go.
+same lengths. It also counts those that the spans' own clauses give without the rest of the text. Markers such
+as <e1> are never deleted: without them any label would go.
 """
 
 import argparse
 import random
+import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -18,6 +20,8 @@ from nre.records import Evidence
 from nre.review.comparison import align
 from nre.review.metrics import micro_counts
 from nre.text.markers import TAG
+
+CLAUSE = re.compile(r".+?(?:[，。；！？\n]|[,.;!?](?=\s)|\Z)", re.DOTALL)
 
 
 def content(text: str) -> list[int]:
@@ -47,6 +51,12 @@ def without(text: str, spans: Iterable[set[int]]) -> str:
     return "".join(char for at, char in enumerate(text) if at not in deleted or char == " ")
 
 
+def other_clauses(text: str, spans: Iterable[set[int]]) -> list[set[int]]:
+    held, deletable = set().union(*spans), set(content(text))
+    clauses = (range(*clause.span()) for clause in CLAUSE.finditer(text))
+    return [deletable.intersection(clause) for clause in clauses if held.isdisjoint(clause)]
+
+
 def deletion_rows(model: Model, cases: Sequence[tuple[str, Evidence]], seed: int = 0) -> list[list[str]]:
     chance = random.Random(seed)
     own = [shown(text, evidence) for text, evidence in cases]
@@ -57,8 +67,9 @@ def deletion_rows(model: Model, cases: Sequence[tuple[str, Evidence]], seed: int
         return [evidence.label not in x.labels for (_, evidence), x in zip(cases, after, strict=True)]
 
     covered = [sum(span.end - span.start for span in item.spans) / len(text) for text, item in cases]
-    columns = gone(own), gone(others), covered
-    rows = [["kind", "labels", "gone", "gone at random", "text covered"]]
+    rests = [other_clauses(text, spans) for (text, _), spans in zip(cases, own, strict=True)]
+    columns = gone(own), gone(others), covered, [not x for x in gone(rests)]
+    rows = [["kind", "labels", "gone", "gone at random", "text covered", "given by their clauses"]]
     for name, kinds in {"soft": ["soft"], "learned": ["learned"], "both": ["soft", "learned"]}.items():
         if chosen := [at for at, (_, item) in enumerate(cases) if item.kind in kinds]:
             rows.append([name, str(len(chosen)), *(f"{fmean(x[at] for at in chosen):.3f}" for x in columns)])

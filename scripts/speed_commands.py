@@ -3,7 +3,7 @@
     python scripts/speed_commands.py MODEL RULES LABELLED [--rows 20 2000] [--only NAME ...]
 
 The labelled texts are repeated, each with its own number, to make up the rows. Times are CPU seconds of
-a whole process on one thread. `fit` is measured only if it is named. Needs Linux.
+a whole process on one thread. A fit is measured only if it is named. Needs Linux.
 """
 
 import argparse
@@ -30,14 +30,17 @@ def jobs(model: Path, rules: Path, texts: Path, text: str, out: Path) -> dict[st
         "pick": [model, texts, "-n", 10, "-o", out / "picked.csv"],
         "report": [model, texts, "-o", out / "report.html"],
         "suggest": [model, texts],
+        "phrases": [model, texts],
         "fit": [rules, texts, "-o", out / "model"],
     }
     read = f"nre.read_texts({str(texts)!r})"
     calls = {
         "nre.match": f"nre.match({str(rules)!r}, {read})",
         "Model.predict": f"nre.load({str(model)!r}).predict({read})",
+        "nre.fit": f"nre.fit({str(rules)!r}, {read})",
     }
     found: dict[str, list[object]] = {name: ["-m", "nre", name, *rest] for name, rest in commands.items()}
+    found["fit-fast"] = [*found["fit"], "--fast"]
     return found | {name: ["-c", f"import nre; {call}"] for name, call in calls.items()}
 
 
@@ -54,7 +57,7 @@ def main() -> None:
             texts, numbered = Path(scratch, "texts.jsonl"), enumerate(islice(cycle(items), count))
             write_rows(texts, ({"text": f"{x.text} {n}", "labels": list(x.labels)} for n, x in numbered))
             for name, job in jobs(args.model, args.rules, texts, items[0].text, Path(scratch)).items():
-                if name in args.only if args.only else name != "fit":
+                if name in args.only if args.only else "fit" not in name:
                     seconds, megabytes = measure_python(*job)
                     print(f"{name}, {count:,} rows: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
 

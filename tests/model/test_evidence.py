@@ -39,8 +39,9 @@ def test_deleting_the_spans_takes_the_label_and_deleting_others_does_not(chinese
     texts = [row["text"] for row in example("crime", "texts.csv")]
     found = zip(texts, chinese_model.predict(texts), strict=True)
     cases = [(text, item) for text, own in found for item in own.evidence if item.kind != "exact"]
-    count, gone, gone_at_random, covered = map(float, deletion_rows(chinese_model, cases)[-1][1:])
+    count, gone, gone_at_random, covered, by_clauses = map(float, deletion_rows(chinese_model, cases)[-1][1:])
     assert count >= 10 and gone >= 0.8 and gone > gone_at_random + 0.2 and covered <= 1 / 3
+    assert by_clauses > 0.6
 
 
 def test_random_spans_are_as_long_and_spare_the_markers():
