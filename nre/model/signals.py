@@ -10,6 +10,9 @@ import numpy as np
 from nre.exact.matcher import Firings, Matcher
 from nre.student.arrays import best_of_others
 
+# In log-odds. One like word must not make a label of a scrap.
+SOFT_EVIDENCE = 3.0
+
 
 @dataclass(frozen=True)
 class RuleSignals:
@@ -51,8 +54,8 @@ class RuleSignals:
         return np.where(self.hits & (self.truths["soft"] == 0), 1, self.truths["soft"])
 
     def remaining(self, doubt: np.ndarray) -> np.ndarray:
-        """A rule that matches is real evidence, so it takes away the student's doubt as far as it is true."""
-        return doubt * ~self.hits * (1 - self.truths.get("soft", 0))
+        """A rule that matches is real evidence. A hit ends the doubt, and a soft match lessens it."""
+        return ~self.hits * (doubt - self.truths.get("soft", 0) * doubt.clip(max=SOFT_EVIDENCE))
 
     def with_rival_trees(self) -> RuleSignals:
         """For when the trees of all labels have run: the best truth among the other labels' trees."""
