@@ -8,10 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nre.exact.matcher import Firings, Matcher
-from nre.student.arrays import best_of_others
-
-# In log-odds. One like word must not make a label of a scrap.
-SOFT_EVIDENCE = 3.0
+from nre.student.arrays import best_of_others, logit
 
 
 @dataclass(frozen=True)
@@ -54,8 +51,9 @@ class RuleSignals:
         return np.where(self.hits & (self.truths["soft"] == 0), 1, self.truths["soft"])
 
     def remaining(self, doubt: np.ndarray) -> np.ndarray:
-        """A rule that matches is real evidence. A hit ends the doubt, and a soft match lessens it."""
-        return ~self.hits * (doubt - self.truths.get("soft", 0) * doubt.clip(max=SOFT_EVIDENCE))
+        """A rule that matches is real evidence. A hit ends the doubt; a soft match takes off its log-odds."""
+        truth = self.truths.get("soft", np.zeros_like(doubt))
+        return ~self.hits * (doubt - logit(truth.clip(0.5, 1 - 1e-6))).clip(0)
 
     def with_rival_trees(self) -> RuleSignals:
         """For when the trees of all labels have run: the best truth among the other labels' trees."""

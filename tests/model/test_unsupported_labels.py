@@ -77,7 +77,8 @@ def test_a_sure_soft_match_is_some_evidence_for_a_short_text(chinese_model):
     )
     column, texts = wary.labels.index("扒窃"), ["他扒*窃手机", "衣兜里的"]
     lost = logit(credulous.scores(texts)) - logit(wary.scores(texts))
-    assert lost[:, column] == pytest.approx([12, 15], abs=0.3)
+    truth = next(wary.verdicts(texts)).soft.truth[0, column]
+    assert truth > 0.9 and lost[:, column] == pytest.approx([15 - logit(truth), 15], abs=0.1)
 
 
 def test_more_passages_do_not_mean_more_labels(crimes):
