@@ -171,7 +171,8 @@ class CalibrationConfig:
     label_prior_hits: float = 8.0  # labelled hits at which a label's own record counts half
     most_target: float = 0.97
     least_threshold: float = 0.1  # spare precision is not spent on labels less likely than this,
-    widest_gap: float = 0.5  # or this much less likely than the target
+    widest_gap: float = 0.5  # or this much less likely than the target,
+    gap_labels: int = 1000  # a gap that widens beyond so many labels, which leave no doubt that it is spare
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
     holding_gain: float = 0.03  # hits stand against the model only for this much more recall
     most_gain: float = 2.0  # without labels, labels given for each hit

@@ -81,7 +81,8 @@ def choose_thresholds(
     `helds` are the hits that stand if the student may overrule hits, and if it may not. Where the target is
     the regexes' own precision, the `hits_suffice` to meet it.
     """
-    candidates = THRESHOLDS[max(config.least_threshold, target - config.widest_gap) <= THRESHOLDS]
+    gap = config.widest_gap * max(len(outcomes.truth) / config.gap_labels, 1)
+    candidates = THRESHOLDS[max(config.least_threshold, target - gap) <= THRESHOLDS]
     options = []
     for holds_hits, held in enumerate(helds):
         scores = standings(outcomes.logits, held, single_label=outcomes.single_label)

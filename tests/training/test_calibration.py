@@ -110,6 +110,11 @@ def test_one_lucky_hit_does_not_make_all_hits_stand():
     assert not chosen(logits, truth, 0.9, hits=hits).holds_hits
 
 
+def test_spare_precision_is_spent_only_where_many_labels_show_it():
+    few, many = (chosen(*simulated(count, 0, spread=12), 0.94).threshold for count in (500, 3000))
+    assert many < 0.94 - CONFIG.widest_gap <= few
+
+
 def test_an_unreachable_precision_is_reported():
     texts = topics.draw(600, noise=0.9)
     assert "0.99 cannot be shown" in str(topics.fit(texts, texts[:200], precision=0.99).summary)
