@@ -92,12 +92,14 @@ def choose_thresholds(
         is_sound = (right >= floors * counts) | (candidates[:, None] >= floors)
         places = np.maximum(is_sound.argmax(0), np.arange(len(candidates))[:, None])
         counts, right = (np.take_along_axis(x, places, 0).sum(1) for x in (counts, right))
+        # A lower threshold loses no right label, whatever one unlucky text does to their estimate.
+        recalled = np.maximum.accumulate(right[::-1])[::-1]
         # Half a wrong label is added, so that a handful of clear cases cannot show a high precision.
         for place, precision in enumerate((right / (counts + 0.5)).tolist()):
             threshold = float(candidates[place])
             margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
             is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
-            found = right[place] / (1 + config.holding_gain * holds_hits)
+            found = recalled[place] / (1 + config.holding_gain * holds_hits)
             worth = found if is_reached else precision - counts[place].clip(1) ** -0.5
             options.append(((is_reached, worth), Thresholds(threshold, margins, bool(holds_hits), precision)))
     return max(options, key=lambda option: option[0])[1]

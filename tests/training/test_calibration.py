@@ -115,6 +115,12 @@ def test_spare_precision_is_spent_only_where_many_labels_show_it():
     assert many < 0.94 - CONFIG.widest_gap <= few
 
 
+def test_one_wrong_label_does_not_raise_a_threshold_that_has_precision_to_spare():
+    logits = np.array([[3.0]] * 9 + [[-1.0]] + [[3.0]] * 200 + [[-1.0]] * 4)
+    outcomes, none = Outcomes(logits, np.arange(10)[:, None] < 9, False), np.zeros(logits.shape, bool)
+    assert choose_thresholds(outcomes, (none, none), 0.5, np.zeros(1), CONFIG).threshold < expit(-1)
+
+
 def test_an_unreachable_precision_is_reported():
     texts = topics.draw(600, noise=0.9)
     assert "0.99 cannot be shown" in str(topics.fit(texts, texts[:200], precision=0.99).summary)
