@@ -58,6 +58,10 @@ class Corpus:
         """[texts, labels]: the true labels where there are any, and the rules' hits elsewhere."""
         return np.where(self.labelled[:, None], self.truth, self.signals.hits)
 
+    def is_rare(self, config: CorpusConfig) -> np.ndarray:
+        """[labels]: whether there are too few examples for a student to learn."""
+        return self.known.sum(0) < config.rare_label
+
     def training_mask(self, fold: int, folds: int) -> np.ndarray:
         """The texts that a fold's student may learn from."""
         allowed = ~np.isin(self.groups, self.groups[self.calibrating[fold::folds]])

@@ -84,7 +84,7 @@ def fit_model(
         notes=corpus.notes,
     )
     # The student may not overrule the rules of a label that it has hardly seen.
-    rare = corpus.known.sum(0) < config.corpus.rare_label
+    rare = corpus.is_rare(config.corpus)
     decision = Decision(0.5, [0.0] * len(rare), rare[corpus.signals.rule_columns].tolist(), rare.tolist())
     keys = [(rule.label, rule.source) for rule in matcher.rules]
     learned = Learned(matcher.labels, keys, options.single_label, options.neural, corpus.layout, decision)
@@ -178,7 +178,9 @@ class _Fit:
             return None, Examples.of(corpus, rows, plan.folds, hits)
         asked = unlabelled if can_guess else unlabelled[:0]
         distilled = distil(data, asked, plan, config, self.stages, single_label=self.options.single_label)
-        return distilled, Examples.of(corpus, rows, plan.folds, distilled.guesses if can_guess else hits)
+        # It would deny every match of a label that the student has hardly seen.
+        guesses = np.where(corpus.is_rare(config.corpus), np.nan, distilled.guesses) if can_guess else hits
+        return distilled, Examples.of(corpus, rows, plan.folds, guesses)
 
     def _train_modules(
         self, data: TrainingSet, rules: Sequence[Rule], examples: Examples, phrases: Sequence[Entry]

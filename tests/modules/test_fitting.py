@@ -121,6 +121,18 @@ def test_guesses_teach_the_modules_which_match_to_refuse(fitted):
     assert taught.max() < 0.5 < misled.min()
 
 
+def test_a_missing_guess_denies_nothing(fitted):
+    (texts, truth), calibrating = corpus(0, 400), np.arange(8)
+    rows = [row for row in calibrating if "letter bottle" in texts[row]]
+    missing, denied = (
+        fitted(
+            "box", texts, np.vstack([truth[:8], np.full((392, 1), x)]), calibrating, labels=8
+        ).held_out.truth
+        for x in (np.nan, 0)
+    )
+    assert denied[rows].max() < missing[rows].min() - 0.2
+
+
 def test_no_labels_make_a_classifier_of_a_rule_that_says_nothing(fitted):
     texts, truth = corpus(0)
     assert not fitted("water", texts, truth, np.arange(32), alone=True).held_out.truth.any()

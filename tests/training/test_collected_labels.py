@@ -1,6 +1,7 @@
 """Labels as people collect them."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,11 +106,12 @@ def test_a_failed_fit_keeps_the_trained_model(pinned, tmp_path, monkeypatch, cap
     assert nre.load("model").id == model.id
 
 
-def test_a_refit_keeps_what_new_rules_found_without_one(chinese_model, example, tiny_encoder):
+@pytest.mark.parametrize("labels", [None, Path(__file__).parents[2] / "data" / "crime" / "labelled.csv"])
+def test_a_refit_keeps_what_new_rules_found_without_one(chinese_model, example, tiny_encoder, labels):
     rules = [(x.label, x.source) for x in chinese_model.rules] + [("纵火", "点燃.{0,4}草垛")]
     arson = ["他点燃了一个草垛。", "他点燃村口那边的草垛。", "他点*燃草垛。", "他点燃了屋后的草垛。"]
     before = [x.labels for x in chinese_model.with_rules(rules).predict(arson)]
     texts = [row["text"] for row in example("crime", "texts.csv")]
-    after = [x.labels for x in nre.fit(rules, texts + arson, encoder=tiny_encoder).predict(arson)]
+    after = [x.labels for x in nre.fit(rules, texts + arson, labels, encoder=tiny_encoder).predict(arson)]
     assert before.count(["纵火"]) > sum(bool(x.labels) for x in nre.match(rules, arson))
     assert after.count(["纵火"]) >= before.count(["纵火"])

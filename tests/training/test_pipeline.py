@@ -58,7 +58,7 @@ def test_the_modules_learn_from_the_teacher_of_their_own_fold(fit, monkeypatch):
     [(corpus, examples)] = seen
     guessed = examples.training.any(0) & ~corpus.labelled
     unmatched = examples.chances[guessed & ~corpus.signals.hits.any(1)]
-    assert unmatched.max() > 0.5 > unmatched.mean()
+    assert np.nanmax(unmatched) > 0.5 > np.nanmean(unmatched)
     assert (examples.training[:, guessed].sum(0) == 1).all()
     assert not (examples.training & examples.held_out).any()
 

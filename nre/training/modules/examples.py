@@ -13,7 +13,7 @@ from nre.training.corpus import Corpus
 
 @dataclass(frozen=True)
 class Examples:
-    """`chances` [texts, labels] has the labels of the `labelled` texts, and a guess at the others'.
+    """`chances` [texts, labels] has the labels of the `labelled` texts, and a guess, or NaN, for others.
 
     The modules of each fold learn from its `training` texts, and judge its `held_out` ones: [folds, texts].
     """

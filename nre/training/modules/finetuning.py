@@ -49,13 +49,10 @@ class Batch:
         keys, slots = np.unique(
             [(path.row, path.column) for path in episodes.paths], axis=0, return_inverse=True
         )
-        counted = [labelled[path.row] or not path.is_exact for path in episodes.paths]
-        return cls(
-            episodes,
-            torch.from_numpy(slots.ravel()),
-            torch.from_numpy(np.array(counted)),
-            torch.from_numpy(chances[tuple(keys.T)]).float(),
-        )
+        own = torch.from_numpy(chances[tuple(keys.T)]).float()
+        teaches = torch.tensor([bool(labelled[path.row]) or not path.is_exact for path in episodes.paths])
+        places = torch.from_numpy(slots.ravel())
+        return cls(episodes, places, teaches & ~own.isnan()[places], own.nan_to_num())
 
     def best(self, values: Tensor) -> Tensor:
         """[paths, columns] to [slots, columns]: Or over a slot's paths."""
