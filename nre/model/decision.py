@@ -6,11 +6,13 @@ from nre.model.signals import RuleSignals
 from nre.student.arrays import sigmoid
 
 HELD, LOST = 2.0, -1.0
+# A student with this much doubt about a text may not overrule a hit.
+MOST_DOUBT = 1.0
 
 
-def held_hits(signals: RuleSignals, held_rules: np.ndarray) -> np.ndarray:
-    """[texts, labels]: the exact hits of the rules that the model may not overrule."""
-    held = np.zeros_like(signals.hits)
+def held_hits(signals: RuleSignals, held_rules: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+    """[texts, labels]: the exact hits that the model may not overrule."""
+    held = signals.hits & (doubt > MOST_DOUBT)
     rows, columns, _ = signals.fired[:, held_rules[signals.fired[2]]]
     held[rows, columns] = True
     return held

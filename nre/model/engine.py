@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from nre.modules.soft import SoftMatches
     from nre.parser.seq2seq.parser import NeuralParser
 
-# A student with this much doubt about a text may not overrule a hit.
-MOST_DOUBT = 1.0
 # A soft match can tip the verdict for this many of the labels that the student finds unlikely.
 LEADING = 2
 
@@ -111,7 +109,7 @@ class Engine:
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
         logits = self._project(logits - signals.remaining(doubt), signals, soft, least)
-        held = held_hits(signals, self.held_rules) | (signals.hits & ((doubt > MOST_DOUBT) | (columns < 0)))
+        held = held_hits(signals, self.held_rules, doubt) | (signals.hits & (columns < 0))
         if soft is not None:
             held |= soft.accepted & ~signals.vetoed
         scores = standings(logits, held, self.margins, single_label=learned.single_label)

@@ -46,7 +46,7 @@ class Batch:
 
     @cached_property
     def units(self) -> Units:
-        return Units.of(self.passages, self.layout.markers)
+        return Units.of(self.passages, self.layout.markers, self.layout.focus)
 
     @cached_property
     def tokens(self) -> list[Tokens]:

@@ -23,12 +23,15 @@ def features_of(units: Units) -> np.ndarray:
 
 
 class Entries(NamedTuple):
-    """The cells of a sparse matrix [passages, n-grams], row by row. `places` is each feature's cell."""
+    """The cells of a sparse matrix [passages, n-grams], row by row.
+
+    `places` is each feature's cell, and `masses` has the summed weights of each cell's units.
+    """
 
     rows: np.ndarray
     columns: np.ndarray
     values: np.ndarray
-    counts: np.ndarray
+    masses: np.ndarray
     places: np.ndarray
 
 
@@ -50,9 +53,12 @@ class NgramTable:
         rows, columns = np.divmod(cells, len(self.hashes))
         # Unknown n-grams differ from each other, and each dilutes the known ones.
         is_known = columns < len(self.hashes) - 1
-        values = np.where(is_known, 1 + np.log(counts), np.sqrt(counts)) * self.idf[columns]
+        masses = np.bincount(places.ravel(), np.tile(units.weights, len(keys)))
+        values = (
+            np.where(is_known, 1 + np.log(counts), np.sqrt(counts)) * self.idf[columns] * (masses / counts)
+        )
         norms = np.sqrt(np.bincount(rows, values**2, units.count)).clip(1e-6)
-        return Entries(rows, columns, (values * is_known / norms[rows]).astype(np.float32), counts, places)
+        return Entries(rows, columns, (values * is_known / norms[rows]).astype(np.float32), masses, places)
 
     def known_words(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
         """[passages]: their number, and their commonness: the mean share of training texts that hold one."""
@@ -82,8 +88,8 @@ class NgramView:
         """A pair's share goes half to each of its units."""
         units = batch.units.select(rows)
         cells = self.table.entries(units)
-        adds = cells.values * self.weights[cells.columns, labels[cells.rows]] / cells.counts
-        stems, words, pairs = adds[cells.places]
+        adds = cells.values * self.weights[cells.columns, labels[cells.rows]] / cells.masses
+        stems, words, pairs = adds[cells.places] * units.weights
         passed_back = pairs / 2 * (np.diff(units.owners, prepend=-1) == 0)
         return stems + words + pairs - passed_back + np.roll(passed_back, -1)
 

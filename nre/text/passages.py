@@ -27,11 +27,15 @@ def words_after(text: str, start: int, last: int, count: int) -> int:
 
 @dataclass(frozen=True)
 class Layout:
-    """How a corpus's texts are built. A marked text is read up to `reach` words around its markers."""
+    """How a corpus's texts are built. A marked text is read up to `reach` words around its markers.
+
+    With a `focus`, an n-gram counts half at so many units from the nearest marked span.
+    """
 
     markers: Markers
     usual_length: int = 0
     reach: int = 0
+    focus: int = 0
 
     def passages(self, text: str) -> list[tuple[int, int]]:
         """The marked stretch, or else the whole text.

@@ -55,8 +55,7 @@ def calibrate(
         found = _without_labels(reference[:-1], prior, options, config)
     if found.thresholds.threshold > 1:
         return found
-    truth = corpus.truth[corpus.reference] if corpus.random[corpus.reference].all() else None
-    shift = _matching_shift(found, reference, truth, options.single_label)
+    shift = _matching_shift(found, reference, options.single_label)
     return replace(found, combination=replace(found.combination, bias=found.combination.bias + shift))
 
 
@@ -79,10 +78,9 @@ def _on_labels(
     # Unlabelled texts show how many scores lie near a threshold, which few labelled ones cannot.
     others = [own.select(np.arange(fold, len(own.offsets), len(folds))) for fold, own in enumerate(folds)]
     outcomes = Outcomes(np.concatenate([logits, *map(combination.logits, others)]), truth, single_label)
-    signals = [own.signals for own in (held_out, *others)]
     helds = (
-        np.concatenate([held_hits(x, rare_rules) for x in signals]),
-        np.concatenate([x.hits for x in signals]),
+        np.concatenate([held_hits(x.signals, rare_rules, x.doubt) for x in (held_out, *others)]),
+        np.concatenate([x.signals.hits for x in (held_out, *others)]),
     )
     target = options.precision or default_target(regex, truth, config.calibration)
     floors = label_floors(regex, truth, target, config.calibration)
@@ -111,26 +109,18 @@ def _without_labels(
     return Calibration(prior, chosen, 1 + int((others >= threshold).sum()) / max(hit_count, 1))
 
 
-def _matching_shift(
-    found: Calibration, reference: Sequence[Scored], truth: np.ndarray | None, single_label: bool
-) -> float:
-    """The thresholds were set on the folds. With this bias, their mean gives as many labels as they do.
-
-    Where the reference texts have their `truth`, it is as precise as they are, and so gives more.
-    """
+def _matching_shift(found: Calibration, reference: Sequence[Scored], single_label: bool) -> float:
+    """The thresholds were set on the folds. With this bias, their mean gives as many labels as they do."""
     chosen = found.thresholds
 
     def given(texts: Scored, shifts: np.ndarray) -> np.ndarray:
-        """[2, shifts]: the labels given and the right ones, counted softly near the threshold."""
+        """[shifts]: the number of labels given, counted softly near the threshold."""
         logits, held = found.combination.logits(texts), texts.signals.hits & chosen.holds_hits
         is_open = standings(logits, held, chosen.margins, single_label=single_label) >= 0
         leads = np.where(held, np.inf, logits - chosen.margins - logit(chosen.threshold))[is_open]
-        shares = expit(3 * (leads + shifts[:, None]))
-        return np.stack([shares.sum(1), shares @ (is_open if truth is None else truth)[is_open]])
+        return expit(3 * (leads + shifts[:, None])).sum(1)
 
-    their_count, their_right = np.mean([given(texts, np.zeros(1)) for texts in reference[:-1]], axis=0)
-    count, right = given(reference[-1], SHIFTS)
-    gaps = count - their_count if truth is None else right - count * their_right / their_count.clip(1)
+    gaps = given(reference[-1], SHIFTS) - np.mean([given(texts, np.zeros(1)) for texts in reference[:-1]])
     # A few texts near the threshold are no reason for a long shift.
     return float(SHIFTS[(np.square(gaps) + 16 * SHIFTS**2).argmin()])
 

@@ -17,6 +17,7 @@ class CorpusConfig:
     long_text_tokens: int = 100  # texts that average more are not read by the encoder
     least_usual_length: int = 60  # in characters; no passage is cut shorter
     reach: int = 6  # words that are read before the first marker and after the last
+    focus: int = 4  # units from a marked span at which an n-gram counts half
     least_labelled: int = 20  # random labels that can measure anything
     least_hits: int = 30  # hits that can teach without labels
     most_calibrating: int = 3000  # texts that are cross-fitted to set the threshold
@@ -85,13 +86,14 @@ class DistillationConfig:
     hit_weight: float = 3.0  # how much more often a hit is drawn than an unmatched text
     pinned_weight: float = 4.0  # how much more often a pinned case is drawn than another label
     ngram_share: float = 0.35  # of the student's logits, beside another view
+    untuned_ngram_share: float = 0.5  # the same, where the encoder stays as it was
 
 
 @dataclass(frozen=True)
 class HeadsConfig:
     folds: int = 3
     steps: int = 120
-    epochs: float = 20.0  # over the labelled texts, where that is more
+    epochs: float = 40.0  # over the labelled texts, where that is more
     batch: int = 256
     label_share: float = 0.3  # of a batch, at least
     ngram_rate: float = 0.07
@@ -105,7 +107,7 @@ class HeadsConfig:
     pace_prior_texts: float = 5.0  # texts at which an n-gram's own counts weigh half
     ridge_weight: float = 7.0  # in log-odds, for a ridge regression's difference of 1
     ridge_examples: tuple[int, int] = (3, 9)  # of the usual label, between which that weight sets in
-    ridge_penalty: float = 0.5  # on features of about unit length
+    ridge_penalty: float = 0.5  # times the features' mean squared length
     hidden: int = 96  # units of the word vectors' net, for each fold
     vector_width: int = 192
     vector_words: int = 40_000  # the tokenizer's own words that get a vector

@@ -32,13 +32,15 @@ class Corpus:
 
     `calibrating` are the rows that set the threshold: a fair sample of labelled texts, if there is one.
     Texts of one `groups` number are left out together, and
-    no student trains on the `reference` rows. `tokens` is the mean length of what the student reads.
+    no student trains on the unlabelled `reference` rows. `tokens` is the mean length of what the student
+    reads, and the encoder does not read a corpus that `is_long`.
     """
 
     texts: list[str]
     matcher: Matcher
     layout: Layout
     tokens: float
+    is_long: bool
     signals: RuleSignals
     truth: np.ndarray
     labelled: np.ndarray
@@ -62,9 +64,13 @@ class Corpus:
         """[labels]: whether there are too few examples for a student to learn."""
         return self.known.sum(0) < config.rare_label
 
+    def held_out(self, fold: int, folds: int) -> np.ndarray:
+        """The calibrating rows that a fold will score."""
+        return self.calibrating[fold::folds]
+
     def training_mask(self, fold: int, folds: int) -> np.ndarray:
         """The texts that a fold's student may learn from."""
-        allowed = ~np.isin(self.groups, self.groups[self.calibrating[fold::folds]])
+        allowed = ~np.isin(self.groups, self.groups[self.held_out(fold, folds)])
         allowed[self.reference] = False
         return allowed
 
@@ -85,9 +91,8 @@ def gather(
     if not total:
         raise NreError("There are no texts to fit on: every one is empty.")
     layout, tokens = _shape([*(item.text for item in known), *others][:: total // 2000 + 1], config)
-    most = config.most_texts
-    if tokens <= config.long_text_tokens:
-        most = min(most, int(config.most_tokens / (tokens + 2)))
+    is_long = tokens > config.long_text_tokens
+    most = config.most_texts if is_long else min(config.most_texts, int(config.most_tokens / (tokens + 2)))
     known = known[: pins + 3 * most]
     sampled = others[: max(most - len(known), most // 2)]
     kept = (
@@ -112,13 +117,8 @@ def gather(
             "it. That needs texts drawn at random, with - for those that have no label."
         )
 
-    # Labelled texts serve for reference only where there are more than can calibrate.
-    spare = np.append(unlabelled[::-1], random[config.most_calibrating :][::-1])
-    reference = spare[: min(int(config.reference_share * len(spare)), config.most_reference)]
-    calibrating, groups = (
-        np.setdiff1d(random, reference)[: config.most_calibrating * is_measured],
-        rows.copy(),
-    )
+    reference = unlabelled[::-1][: min(int(config.reference_share * len(unlabelled)), config.most_reference)]
+    calibrating, groups = random[: config.most_calibrating * is_measured], rows.copy()
     if is_measured:
         groups[: len(known)] = near_duplicates(
             kept[: len(known)], calibrating[-1] + 1, layout.markers, config.near_duplicate
@@ -134,6 +134,7 @@ def gather(
         matcher,
         layout,
         tokens,
+        is_long,
         signals,
         truth,
         is_labelled,
@@ -177,9 +178,8 @@ def _distinct(
 
 
 def _shape(sample: Sequence[str], config: CorpusConfig) -> tuple[Layout, float]:
-    layout = Layout(
-        Markers.discover(sample), max(int(median(map(len, sample))), config.least_usual_length), config.reach
-    )
+    markers, usual = Markers.discover(sample), max(int(median(map(len, sample))), config.least_usual_length)
+    layout = Layout(markers, usual, config.reach, config.focus if markers.required else 0)
     read = (text[slice(*layout.passages(text)[0])].encode(errors="replace") for text in sample)
     # One huge text must not make a corpus long.
     return layout, fmean(min(len(own) / BYTES_A_TOKEN, 10 * config.long_text_tokens) for own in read)

@@ -28,7 +28,7 @@ from nre.records import LabelledText
 from nre.training.calibration import Calibration, calibrate
 from nre.training.config import TrainConfig
 from nre.training.corpus import Corpus, gather
-from nre.training.modules.examples import Examples, first_rows
+from nre.training.modules.examples import Examples
 from nre.training.modules.fit import fit_modules
 from nre.training.options import FitOptions
 from nre.training.parser.stage import fit_parser
@@ -74,8 +74,6 @@ def fit_model(
     )
     if not corpus.is_measured:
         config = config.without_labels(has_markers=bool(corpus.layout.markers.tags))
-    if options.student == "none":
-        corpus, config = _for_modules_alone(corpus, config)
     summary = Summary(
         len(corpus.texts),
         int(corpus.labelled.sum()),
@@ -91,7 +89,10 @@ def fit_model(
 
     if corpus.is_measured or summary.hits >= config.corpus.least_hits:
         with enough_memory(), deterministic(choose_device(options.device)):
-            learned, summary = _Fit(corpus, options, config, stages).run(learned, summary, phrases)
+            plan, encoder = _plan(corpus, options, config)
+            corpus = replace(corpus, calibrating=corpus.calibrating[: plan.calibrating])
+            fit = _Fit(corpus, plan, encoder, options, config, stages)
+            learned, summary = fit.run(learned, summary, phrases)
     else:
         causes = [TOO_LITTLE.format(config.corpus), MarkerCheck(matcher.rules).problem(corpus.texts)]
         summary = replace(summary, notes=[*summary.notes, *filter(None, causes)])
@@ -100,27 +101,27 @@ def fit_model(
     return record_origin(model, texts, labelled, pinned=pinned, phrases=phrases)
 
 
-def _for_modules_alone(corpus: Corpus, config: TrainConfig) -> tuple[Corpus, TrainConfig]:
-    """With no students to compare, no labelled text is kept for reference."""
-    corpus = replace(corpus, reference=corpus.reference[~corpus.labelled[corpus.reference]])
-    if corpus.tokens > config.corpus.long_text_tokens:
-        return corpus, config
-    # Modules that tune the encoder are too slow to cross-fit, so they leave some labels out for good.
-    spared = np.clip(corpus.labelled.sum() // 4, 10, config.modules.most_held_out)
-    heads = replace(config.heads, folds=1)
-    return replace(corpus, calibrating=corpus.calibrating[:spared]), replace(config, heads=heads)
+def _plan(corpus: Corpus, options: FitOptions, config: TrainConfig) -> tuple[FitPlan, Encoder | None]:
+    if options.fast and corpus.is_long:
+        return plan_fit(corpus, None, 0, options, config), None
+    name = options.encoder or default_encoder(corpus.texts)
+    pretrained = Pretrained(name, corpus.texts)
+    plan = plan_fit(corpus, Path(name).name, pretrained.layer_count, options, config)
+    return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
 
 
 @dataclass(frozen=True)
 class _Fit:
     corpus: Corpus
+    plan: FitPlan
+    encoder: Encoder | None
     options: FitOptions
     config: TrainConfig
     stages: Stages
 
     def run(self, learned: Learned, summary: Summary, phrases: Sequence[Entry]) -> tuple[Learned, Summary]:
         corpus, options, config, stages = self.corpus, self.options, self.config, self.stages
-        plan, encoder = self._plan()
+        plan, encoder = self.plan, self.encoder
         has_parser = "S" in options.neural and not options.fast
         stages.announce(str(plan), 1 + has_parser + (not options.fast) + plan.folds * bool(plan.views))
         data = stages.show("Reading the texts", read_corpus(corpus, encoder, plan, config))
@@ -130,7 +131,7 @@ class _Fit:
                 corpus, options.precision or config.calibration.precision, options.seed, stages
             )
             learned = replace(learned, parser=parser, rewrites=rewrites)
-        distilled, examples = self._train_student(data, plan)
+        distilled, examples = self._train_student(data)
 
         signals, others = corpus.signals.select(corpus.calibrating), corpus.signals.select(corpus.reference)
         if encoder is not None and not options.fast:
@@ -156,31 +157,20 @@ class _Fit:
         summary = replace(summary, gain=found.gain, estimate=found.estimate, notes=notes, plan=asdict(plan))
         return _calibrated(learned, found), summary
 
-    def _plan(self) -> tuple[FitPlan, Encoder | None]:
-        corpus, options = self.corpus, self.options
-        if options.fast and corpus.tokens > self.config.corpus.long_text_tokens:
-            return plan_fit(corpus, None, 0, options, self.config), None
-        name = options.encoder or default_encoder(corpus.texts)
-        pretrained = Pretrained(name, corpus.texts)
-        plan = plan_fit(corpus, Path(name).name, pretrained.layer_count, options, self.config)
-        return plan, pretrained.encoder(corpus.layout.markers, plan.depths).to(choose_device(options.device))
-
-    def _train_student(self, data: TrainingSet, plan: FitPlan) -> tuple[Distilled | None, Examples]:
+    def _train_student(self, data: TrainingSet) -> tuple[Distilled | None, Examples]:
         """The student, if there is one, and what the modules will learn from."""
-        corpus, config = self.corpus, self.config
+        corpus, plan, config = self.corpus, self.plan, self.config
         # Hits show no text that a rule should refuse. A teacher does, if a fair sample of labels has set it.
         can_guess = bool(plan.views) and corpus.is_measured and not self.options.fast
         budget = config.modules.beside_student if plan.views else config.modules.alone
-        rows = first_rows(corpus, corpus.labelled | corpus.known.any(1) | can_guess, budget)
-        unlabelled = rows[~corpus.labelled[rows]]
-        hits = corpus.signals.hits[unlabelled]
+        examples = Examples.of(corpus, corpus.labelled | corpus.known.any(1) | can_guess, plan.folds, budget)
         if not plan.views:
-            return None, Examples.of(corpus, rows, plan.folds, hits)
-        asked = unlabelled if can_guess else unlabelled[:0]
+            return None, examples
+        asked = examples.guessed & can_guess
         distilled = distil(data, asked, plan, config, self.stages, single_label=self.options.single_label)
         # It would deny every match of a label that the student has hardly seen.
-        guesses = np.where(corpus.is_rare(config.corpus), np.nan, distilled.guesses) if can_guess else hits
-        return distilled, Examples.of(corpus, rows, plan.folds, guesses)
+        guesses = np.where(corpus.is_rare(config.corpus), np.nan, distilled.guesses)
+        return distilled, examples.with_guesses(guesses) if can_guess else examples
 
     def _train_modules(
         self, data: TrainingSet, rules: Sequence[Rule], examples: Examples, phrases: Sequence[Entry]
@@ -223,14 +213,14 @@ def _by_student(signals: RuleSignals, scores: Scores, weights: np.ndarray) -> Sc
     if "soft" in signals.truths:
         signals = signals.with_soft(signals.truths["soft"] * ~signals.hits, signals.truths["contrary"])
     logits, doubt, views = scores[0], scores[1], scores[2:]
-    return Scored(signals, views, logits - np.tensordot(weights, views, 1) - signals.remaining(doubt))
+    return Scored(signals, views, logits - np.tensordot(weights, views, 1) - signals.remaining(doubt), doubt)
 
 
 def _by_modules(signals: RuleSignals) -> Scored:
     """The trees' truth is the one view, and a label needs a tree that matched."""
     truth = signals.tree_truths
     signals = signals.with_rival_trees().with_soft(np.zeros_like(truth), signals.truths["contrary"])
-    return Scored(signals, truth_logits(truth)[None], np.where(truth > 0, 0, -np.inf))
+    return Scored(signals, truth_logits(truth)[None], np.where(truth > 0, 0, -np.inf), np.zeros_like(truth))
 
 
 def _calibrated(learned: Learned, found: Calibration) -> Learned:

@@ -13,13 +13,17 @@ from nre.training.options import FitOptions
 
 @dataclass(frozen=True)
 class FitPlan:
-    """`views` are those of the student that is shipped. The steps are those of each fold."""
+    """`views` are those of the student that is shipped. The steps are those of each fold.
+
+    The folds leave out `calibrating` labelled texts between them.
+    """
 
     encoder: str | None
     depths: Depths
     views: tuple[str, ...]
     ngram_share: float
     folds: int
+    calibrating: int
     head_steps: int
     tuning_steps: int
     reasons: tuple[str, ...]
@@ -32,7 +36,7 @@ def plan_fit(
     corpus: Corpus, encoder: str | None, layer_count: int, options: FitOptions, config: TrainConfig
 ) -> FitPlan:
     tuning, heads, tags = config.tuning, config.heads, corpus.layout.markers.tags
-    labelled, reads_texts = int(corpus.labelled.sum()), corpus.tokens <= config.corpus.long_text_tokens
+    labelled, reads_texts = int(corpus.labelled.sum()), not corpus.is_long
     used = min(layer_count, tuning.marked_depth) if tags else layer_count
     trunk, sample = max(used - tuning.layers, 0), corpus.texts[:: len(corpus.texts) // 300 + 1]
     # Chinese characters say little alone, so the modules read each word through all the layers.
@@ -48,8 +52,13 @@ def plan_fit(
     )
     steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch)
     tuning_steps = steps if top and views and (tags or steps >= tuning.least_steps) else 0
-    share = config.distillation.ngram_share if reads_texts else 1.0
+    beside = config.distillation.ngram_share if tuning_steps else config.distillation.untuned_ngram_share
+    share = beside if reads_texts else 1.0
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
+    folds, count = heads.folds, len(corpus.calibrating)
+    if top and not views:
+        # Modules that tune the encoder are too slow to cross-fit, so they leave some labels out for good.
+        folds, count = 1, min(count, max(labelled // 4, 10), config.modules.most_held_out)
 
     read = (
         f"the stretch around {', '.join(f'<{x}>' for x in tags)}"
@@ -62,14 +71,13 @@ def plan_fit(
         tuned = f", and tunes {top} of {used} layers for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
             f"The student reads {' and '.join(views)}. "
-            f"Each of {heads.folds} folds trains for {head_steps} steps{tuned}."
+            f"Each of {folds} folds trains for {head_steps} steps{tuned}."
         )
     else:
         reasons.append("There is no student, so the modules decide alone.")
-    count = len(corpus.calibrating)
     reasons.append(
         f"{count:,} labelled texts set the thresholds."
         if count
         else "No fair sample of labels sets the threshold."
     )
-    return FitPlan(encoder, depths, views, share, heads.folds, head_steps, tuning_steps, tuple(reasons))
+    return FitPlan(encoder, depths, views, share, folds, count, head_steps, tuning_steps, tuple(reasons))

@@ -16,14 +16,18 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Scored:
-    """Texts with their `views`' scores [views, texts, labels], and `offsets` that no weight changes."""
+    """Texts with their `views`' scores [views, texts, labels], and `offsets` that no weight changes.
+
+    The offsets hold what the rules have left of the student's `doubt`.
+    """
 
     signals: RuleSignals
     views: np.ndarray
     offsets: np.ndarray
+    doubt: np.ndarray
 
     def select(self, rows: np.ndarray) -> Scored:
-        return Scored(self.signals.select(rows), self.views[:, rows], self.offsets[rows])
+        return Scored(self.signals.select(rows), self.views[:, rows], self.offsets[rows], self.doubt[rows])
 
 
 @dataclass(frozen=True)

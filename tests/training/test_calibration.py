@@ -36,7 +36,9 @@ def chosen(logits, truth, target, floor=0.0, hits=None):
 
 def scored(texts, view):
     matcher = Matcher(as_rules([("a", "good"), ("a", "bad")]))
-    return Scored(RuleSignals.of(matcher, matcher.run(texts), single_label=False), view[None], 0 * view)
+    return Scored(
+        RuleSignals.of(matcher, matcher.run(texts), single_label=False), view[None], 0 * view, 0 * view
+    )
 
 
 def prior_of(texts):
@@ -63,18 +65,7 @@ def test_a_bolder_mean_of_the_folds_is_shifted_back():
     view = np.random.default_rng(0).normal(size=(600, 1))
     fold, mean = scored([""] * 600, view), scored([""] * 600, view + 0.8)
     found = Calibration(prior_of(fold), Thresholds(0.7, np.zeros(1), True, 0.9))
-    assert _matching_shift(found, [fold, mean], None, False) == pytest.approx(-0.8, abs=0.06)
-
-
-def test_a_better_mean_keeps_the_folds_precision_where_the_reference_is_labelled():
-    rng = np.random.default_rng(0)
-    view = rng.normal(0, 2, (4000, 1))
-    truth, noisy = rng.random(view.shape) < expit(view), view + rng.normal(0, 1.5, view.shape)
-    fold, mean = scored([""] * 4000, noisy), scored([""] * 4000, view)
-    found = Calibration(prior_of(fold), Thresholds(0.5, np.zeros(1), True, 0.9))
-    given = view + _matching_shift(found, [fold, mean], truth, False) > 0
-    assert truth[given].mean() == pytest.approx(truth[noisy > 0].mean(), abs=0.015)
-    assert truth[given].sum() > 1.05 * truth[noisy > 0].sum()
+    assert _matching_shift(found, [fold, mean], False) == pytest.approx(-0.8, abs=0.06)
 
 
 def test_one_label_does_not_live_off_the_others():

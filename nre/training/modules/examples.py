@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,26 +24,29 @@ class Examples:
     held_out: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Corpus, rows: np.ndarray, folds: int, guesses: np.ndarray) -> Examples:
-        """`guesses` are for the unlabelled of these `rows`, dealt out to the folds in turn.
+    def of(cls, corpus: Corpus, wanted: np.ndarray, folds: int, budget: Budget) -> Examples:
+        """As many of the `wanted` texts as the budget allows, the labelled ones first. Hits are the guesses.
 
-        A fold trains on its own guesses alone, since the others' carry the labels that it must not see.
+        An unlabelled text goes to one fold, since another's guess would carry labels that it must not see.
         """
-        everything, chances = np.arange(len(corpus.texts)), corpus.truth.astype(np.float32)
+        everything = np.arange(len(corpus.texts))
+        rows = np.setdiff1d(everything[wanted], corpus.reference)[: budget.texts]
+        rows = rows[: count_within([corpus.texts[row] for row in rows], budget.characters)]
         guessed, labelled = rows[~corpus.labelled[rows]], rows[corpus.labelled[rows]]
-        chances[guessed] = guesses
         training = [
             np.isin(everything, [*labelled, *guessed[fold::folds]]) & corpus.training_mask(fold, folds)
             for fold in range(folds)
         ]
-        held_out = [np.isin(everything, corpus.calibrating[fold::folds]) for fold in range(folds)]
-        return cls(chances, corpus.labelled, np.array(training), np.array(held_out))
+        held_out = [np.isin(everything, corpus.held_out(fold, folds)) for fold in range(folds)]
+        return cls(corpus.known.astype(np.float32), corpus.labelled, np.array(training), np.array(held_out))
 
+    @property
+    def guessed(self) -> np.ndarray:
+        """[folds, texts]: the unlabelled ones among each fold's training texts."""
+        return self.training & ~self.labelled
 
-def first_rows(corpus: Corpus, wanted: np.ndarray, budget: Budget) -> np.ndarray:
-    """As many of the `wanted` as the budget allows. The corpus has the labelled ones first."""
-    rows = np.setdiff1d(np.flatnonzero(wanted), corpus.reference)[: budget.texts]
-    return rows[: count_within([corpus.texts[row] for row in rows], budget.characters)]
+    def with_guesses(self, guesses: np.ndarray) -> Examples:
+        return replace(self, chances=np.where(self.labelled[:, None], self.chances, guesses))
 
 
 def count_within(texts: Sequence[str], characters: int) -> int:

@@ -21,7 +21,7 @@ from nre.training.plan import FitPlan
 from nre.training.stages import Result, Stages, Work, part
 from nre.training.student.distillation import Distillation
 from nre.training.student.expectations import teachers_chances
-from nre.training.student.heads import LinearView, TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
+from nre.training.student.heads import TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
 from nre.training.student.training_set import TrainingSet
 from nre.training.student.tuning import tune_encoder
 
@@ -34,8 +34,8 @@ Scores = np.ndarray
 @dataclass(frozen=True)
 class Distilled:
     """The student, and `Scores`: of the calibrating texts by their folds, and of the reference texts by each
-    fold and, last, by the student itself. `guesses` are the chances that the folds' teachers give the texts
-    that were asked about."""
+    fold and, last, by the student itself. `guesses` [texts, labels] are the chances that the folds' teachers
+    give the texts that they were asked about, and NaN elsewhere."""
 
     student: Student
     held_out: Scores
@@ -52,14 +52,15 @@ def distil(
     *,
     single_label: bool,
 ) -> Distilled:
-    """Leaves the encoder with the mean of the folds' weights. The folds take the `asked` rows in turn."""
-    reference, tuned = data.batch(data.corpus.reference), _tuned_layers(data, plan)
+    """Leaves the encoder with the mean of the folds' weights. `asked` is [folds, texts]."""
+    corpus = data.corpus
+    reference, tuned = data.batch(corpus.reference), _tuned_layers(data, plan)
     start = {name: weights.clone() for name, weights in tuned.state_dict().items()}
     results, layers = [], []
     for fold in range(plan.folds):
         tuned.load_state_dict(start)
         work = partial(
-            _train_fold, data, reference, asked[fold :: plan.folds], fold, plan, config, single_label
+            _train_fold, data, reference, np.flatnonzero(asked[fold]), fold, plan, config, single_label
         )
         results.append(stages.run(f"Distillation {fold + 1} of {plan.folds}", work, tuned))
         layers.append({name: weights.clone() for name, weights in tuned.state_dict().items()})
@@ -73,16 +74,15 @@ def distil(
     student = Student.from_state(
         document, {name: _join(name, [own[name] for own in states]) for name in states[0]}
     )
-    held_out = np.zeros(
-        (len(results[0]["held_out"]), len(data.corpus.calibrating), len(student.bias)), np.float32
-    )
-    guesses = np.zeros((len(asked), len(student.bias)), np.float32)
+    held_out = np.zeros((len(results[0]["held_out"]), len(corpus.texts), len(student.bias)), np.float32)
+    guesses = np.full(corpus.truth.shape, np.nan, np.float32)
     for fold, result in enumerate(results):
-        held_out[:, fold :: plan.folds], guesses[fold :: plan.folds] = result["held_out"], result["guesses"]
+        held_out[:, corpus.held_out(fold, plan.folds)] = result["held_out"]
+        guesses[asked[fold]] = result["guesses"]
     if plan.tuning_steps:
         reference.forget_top()
     scores = [*(own["reference"] for own in results), _score(student, reference)]
-    return Distilled(student, held_out, scores, guesses)
+    return Distilled(student, held_out[:, corpus.calibrating], scores, guesses)
 
 
 def _train_fold(
@@ -114,22 +114,15 @@ def _train_fold(
             0.9,
             1,
         )
-    linear = [view for view in (ngrams, second) if isinstance(view, LinearView)]
-    if corpus.is_measured:
-        rows, targets = np.flatnonzero(run.labelled), run.targets[run.labelled].numpy()
-        for view in linear:
-            view.add_ridge(rows, targets)
-    logits = sum(
-        weight * view.logits(asked) for view, weight in zip(linear, (share, 1 - share), strict=False)
-    )
-    guesses = teachers_chances(run.teacher, np.asarray(logits), corpus.signals.select(asked))
+    logits = share * ngrams.logits(asked) + ((1 - share) * second.logits(asked) if second else 0)
+    guesses = teachers_chances(run.teacher, logits, corpus.signals.select(asked))
 
     views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
     usual = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
     weights = _view_weights(plan, single_label)
     student = Student(views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost)
     result = {f"student.{name}": array for name, array in student.state()[1].items()}
-    held_out = _score(student, data.batch(corpus.calibrating[fold :: plan.folds]))
+    held_out = _score(student, data.batch(corpus.held_out(fold, plan.folds)))
     return result | {"held_out": held_out, "reference": _score(student, reference), "guesses": guesses}
 
 

@@ -53,50 +53,74 @@ class TrainedView(nn.Module):
             nn.Parameter(torch.tensor(run.prior)),
         )
 
+    @torch.no_grad()
+    def logits(self, rows: np.ndarray | None) -> np.ndarray:
+        """As the view would give them if it were saved now."""
+        return self.eval()(rows).numpy()
+
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        weights, bias = (x.detach().cpu().numpy().copy() for x in (self.weights * self.paces, self.bias))
-        # A softmax ignores what all classes share, and a weight should say how much a feature favours one.
+        return (self.weights * self.paces).detach().numpy(), self.bias.detach().numpy().copy()
+
+    def _centred_arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """A softmax ignores what all classes share, and a weight should say what favours one."""
+        weights, bias = self._arrays()
         return weights - weights.mean(1, keepdims=True) * self.softmax, bias
 
 
 class LinearView(TrainedView):
+    """A ridge regression on the labels is added to the trained weights.
+
+    Training soon knows a few labelled texts by heart, and they then stop teaching. Through the regression
+    they go on steering the teacher. It leans on each feature in proportion to its `emphasis`.
+    """
+
+    emphasis: np.ndarray | float = 1.0
+    _ridge: tuple[np.ndarray | float, np.ndarray | float] = 0.0, 0.0
+
     @abstractmethod
-    def read(self, rows: np.ndarray) -> csr_array | np.ndarray:
+    def read(self, rows: np.ndarray | None) -> csr_array | np.ndarray:
         """The features of these texts, as the view would find them now."""
 
-    @torch.no_grad()
-    def logits(self, rows: np.ndarray) -> np.ndarray:
-        return self.read(rows) @ (self.weights * self.paces).numpy() + self.bias.detach().numpy()
+    def logits(self, rows: np.ndarray | None) -> np.ndarray:
+        weights, bias = self._arrays()
+        return self.read(rows) @ weights + bias
 
-    @torch.no_grad()
-    def add_ridge(self, rows: np.ndarray, targets: np.ndarray) -> None:
-        """Labels last. Training soon knows a few labelled texts by heart, and they then stop teaching."""
-        config = self.config
-        ridge = Ridge(config.ridge_penalty, tol=1e-3).fit(self.read(rows), targets - targets.mean(0))
+    def fit_ridge(self, run: Distillation) -> None:
+        config, targets = self.config, run.targets[run.labelled].numpy()
+        if not run.corpus.is_measured:
+            return
+        features = self.read(np.flatnonzero(run.labelled)) * self.emphasis
+        unit = float((features**2).sum() / len(targets)) or 1.0
+        ridge = Ridge(config.ridge_penalty * unit, tol=1e-3).fit(features, targets - targets.mean(0))
         # With two or three examples a label, it would favour the labels that chance gave more.
         weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
-        self.weights.add_(weight * torch.from_numpy(ridge.coef_.T).reshape(self.weights.shape) / self.paces)
-        self.bias.add_(weight * torch.as_tensor(ridge.intercept_))
+        # Under a softmax one class rises and its rival falls. A sigmoid has one logit for both.
+        weight *= 1 if self.softmax else 2
+        self._ridge = weight * np.atleast_2d(ridge.coef_ * self.emphasis).T, weight * ridge.intercept_
+
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        weights, bias = super()._arrays()
+        return weights + self._ridge[0], bias + self._ridge[1]
 
 
 class TrainedNgrams(LinearView):
     def __init__(self, data: TrainingSet, run: Distillation, config: HeadsConfig) -> None:
         super().__init__(data, data.ngrams.shape[1], run, config)
         self.rate, self.paces = config.ngram_rate, naive_bayes_paces(data, run, config)
+        # The hits show which n-grams tell labels apart, and a few labels could not.
+        self.emphasis = self.paces.amax(1).numpy()
+        self.fit_ridge(run)
 
-    def forward(self, rows: np.ndarray | None) -> Tensor:
-        matrix = self.data.ngrams if rows is None else self.data.ngrams[rows]
-        if self.training:
-            matrix.data = nn.functional.dropout(
-                torch.from_numpy(matrix.data), self.config.ngram_dropout
-            ).numpy()
+    def forward(self, rows: np.ndarray) -> Tensor:
+        matrix = self.data.ngrams[rows]
+        matrix.data = nn.functional.dropout(torch.from_numpy(matrix.data), self.config.ngram_dropout).numpy()
         return _SparseProduct.apply(matrix, self.weights * self.paces) + self.bias
 
-    def read(self, rows: np.ndarray) -> csr_array:
-        return self.data.ngrams[rows]
+    def read(self, rows: np.ndarray | None) -> csr_array:
+        return self.data.ngrams if rows is None else self.data.ngrams[rows]
 
     def view(self) -> NgramView:
-        return NgramView(self.data.table, *self._arrays(), self.softmax)
+        return NgramView(self.data.table, *self._centred_arrays(), self.softmax)
 
 
 def naive_bayes_paces(data: TrainingSet, run: Distillation, config: HeadsConfig) -> Tensor:
@@ -117,26 +141,27 @@ class TrainedEncoder(LinearView):
         super().__init__(data, data.pooled[0].numel(), run, config)
         self.rate, self.centre = config.pooled_rate, data.pooled.mean(0)
         self.features, self.is_tuned = self.standardise(data.pooled), False
+        self.fit_ridge(run)
 
     def standardise(self, pooled: Tensor) -> Tensor:
         centred = pooled - self.centre.to(pooled.device)
         return nn.functional.normalize(centred, dim=2).flatten(1) / len(self.centre) ** 0.5
 
-    def forward(self, rows: np.ndarray | None) -> Tensor:
-        features = self.features if rows is None else self.features[rows]
+    def forward(self, rows: np.ndarray) -> Tensor:
         return (
-            nn.functional.dropout(features, self.config.pooled_dropout, self.training) @ self.weights
-            + self.bias
+            nn.functional.dropout(self.features[rows], self.config.pooled_dropout) @ self.weights + self.bias
         )
 
-    def read(self, rows: np.ndarray) -> np.ndarray:
+    def read(self, rows: np.ndarray | None) -> np.ndarray:
+        if rows is None:
+            return self.features.numpy()
         return (self.standardise(self.data.pool(rows)) if self.is_tuned else self.features[rows]).numpy()
 
     def view(self) -> EncoderView:
         centre = self.centre.numpy()
         lengths = np.full(len(centre), len(centre) ** -0.5, dtype=np.float32)
         return EncoderView(
-            Head(*self._arrays(), np.array(self.softmax), centre, np.ones_like(centre), lengths)
+            Head(*self._centred_arrays(), np.array(self.softmax), centre, np.ones_like(centre), lengths)
         )
 
 
@@ -157,7 +182,7 @@ class TrainedVectors(TrainedView):
         hidden, bias = (x.detach().numpy().T.copy() for x in (self.hidden.weight, self.hidden.bias))
         return VectorView(
             self.data.vector_table,
-            Head(*self._arrays(), np.array(self.softmax), hidden=hidden, hidden_bias=bias),
+            Head(*self._centred_arrays(), np.array(self.softmax), hidden=hidden, hidden_bias=bias),
         )
 
 
@@ -175,14 +200,13 @@ def train_heads(
     """
     config = views[0].config
 
-    def combined(logits: Sequence[Tensor]) -> Tensor:
-        return torch.stack([share * own for share, own in zip(shares, logits, strict=True)]).sum(0)
+    def combined(logits: Sequence[Any]) -> Any:
+        return sum(share * own for share, own in zip(shares, logits, strict=True))
 
-    @torch.no_grad()
     def opinion(rows: np.ndarray | None = None) -> np.ndarray:
         if adviser is not None:
             return adviser.copy() if rows is None else adviser[rows]
-        return combined([view.eval()(rows) for view in views]).numpy()
+        return combined([view.logits(rows) for view in views])
 
     def forward(rows: np.ndarray) -> Outputs:
         logits = [view.train()(rows) for view in views]

@@ -27,8 +27,8 @@ def tune_encoder(
     """The trunk's states never change, so only the top runs."""
     encoder, trunk, share = head.data.encoder, head.data.trunk, plan.ngram_share
     assert encoder is not None
+    fixed = share * ngrams.logits(None)
     with torch.no_grad():
-        fixed = share * ngrams.eval()(None).numpy()
         head.weights.mul_(tuning.head_start)
     head.is_tuned = True
 
@@ -53,6 +53,7 @@ def tune_encoder(
     yield from run.train(
         forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
     )
+    head.fit_ridge(run)
 
 
 def _clip(layers: nn.Module) -> None:
