@@ -37,6 +37,13 @@ def enough_memory() -> Iterator[None]:
 
 
 @contextmanager
+def predicting() -> Iterator[None]:
+    """Without autograd's bookkeeping, which a small batch would notice."""
+    with enough_memory(), torch.inference_mode():
+        yield
+
+
+@contextmanager
 def deterministic(device: torch.device) -> Iterator[None]:
     """Makes CUDA add in a fixed order, as the CPU does anyway, so that a seed gives one model."""
     if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():

@@ -67,6 +67,8 @@ class Int8Linear(nn.Module):
         for name, tensor in {"weight": weight, "steps": steps, "bias": bias, "smoothing": smoothing}.items():
             self.register_buffer(name, tensor)
         self._prepared: dict[torch.device, Tensor] = {}
+        # Taking off the inputs' zero through a bias is quicker than oneDNN's own way.
+        self._offsets, self._zeros = -ZERO * weight.sum(1) * steps, torch.zeros(len(steps), dtype=torch.long)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[tokens, inputs] to [tokens, outputs]."""
@@ -81,15 +83,13 @@ class Int8Linear(nn.Module):
             )
         if not is_whole:
             return nn.functional.linear(inputs, weight, self.bias)
-        largest = torch.maximum(inputs.amax(1, keepdim=True), -inputs.amin(1, keepdim=True))
-        steps = largest.clamp_(min=1e-12) / INPUT_STEPS
+        largest = torch.maximum(inputs.amax(1, keepdim=True), inputs.amin(1, keepdim=True).neg_())
+        steps = largest.clamp_(min=1e-12).div_(INPUT_STEPS)
         # torch's direct conversion of floats to unsigned bytes is slower.
         rounded = (inputs * steps.reciprocal()).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
-        zeros = torch.zeros(len(self.steps), dtype=torch.long)
-        sums = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, ZERO, weight, self.steps, zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return sums.mul_(steps).add_(self.bias)
+        operands = rounded, 1.0, 0, weight, self.steps, self._zeros, self._offsets
+        sums = torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
+        return torch.addcmul(self.bias, sums, steps, out=sums)
 
     def rounded(self, *, int8: bool) -> dict[str, Tensor]:
         return dict(self.named_buffers())

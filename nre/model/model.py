@@ -141,7 +141,7 @@ class Model(Identified):
         assert self.engine is not None
         guard: Any = nullcontext
         if self.learned.encoder is not None:
-            from nre.encoder.device import enough_memory as guard
+            from nre.encoder.device import predicting as guard
         sizes = np.cumsum([len(text) + 20 for text in texts]) // BATCH_CHARACTERS
         starts = np.unique(sizes, return_index=True)[1].tolist()
         for start, end in zip(starts, [*starts[1:], len(texts)], strict=False):

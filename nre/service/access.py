@@ -1,6 +1,7 @@
 """Who may talk to a server."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ class Refusal(NreError):
         self.status = status
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     """No name is looked up: an attacker's name can point at loopback too."""
     try:
@@ -26,6 +28,7 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+@lru_cache(maxsize=16)
 def _host_name(authority: str) -> str:
     """`name` of `name:port` or `[name]:port`, and nothing for anything else."""
     try:

@@ -38,7 +38,15 @@ def make_app(
 
     `settings` go to FastAPI, whose documentation pages are left out: they load scripts from the internet.
     """
-    app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None, **settings)
+    app = FastAPI(
+        title=title,
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        # It would export the messages of errors, which may quote a text.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        **settings,
+    )
     app.add_middleware(_Guard, access=access or Access(), max_body=max_body)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _framework_error)

@@ -152,6 +152,8 @@ def make_service(reloader: Reloader, access: Access, limits: Limits) -> FastAPI:
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
+    # The plain route answers, without FastAPI's search for parameters. The second describes it.
+    app.add_route("/predict", service.predict, ["POST"], include_in_schema=False)
     app.post("/predict", response_model=schema.Predictions, **_documented(schema.PredictRequest))(
         service.predict
     )
