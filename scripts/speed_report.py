@@ -18,7 +18,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from nre.data.rule_files import read_rules
-from nre.data.texts import Batch, read_labelled
+from nre.data.texts import TextRows, read_labelled
 from nre.exact.matcher import Matcher
 from nre.parser.symbolic import split_rule
 from nre.review.report.cases import Side, make_cases
@@ -46,7 +46,7 @@ def main() -> None:
     matcher = Matcher(read_rules(args.rules))
     truths = list(islice(cycle(read_labelled(args.labelled, matcher.labels)), args.rows))
     texts = [f"{item.text} #{number}" for number, item in enumerate(truths)]
-    batch = Batch(args.labelled, "text", list(range(args.rows)), [{}] * args.rows, texts)
+    batch = TextRows(args.labelled, "text", list(range(args.rows)), [{}] * args.rows, texts)
     loose = Matcher([rule.with_source(split_rule(rule.source)[0]) for rule in matcher.rules])
     sides = Side.regexes(matcher, single_label=False), Side("loose", matcher, loose.predict)
     cases = list(make_cases(*sides, [(batch, truths)]))

@@ -19,7 +19,7 @@ from nre.cli.rule_options import add_rule_options
 from nre.errors import NreError
 
 if TYPE_CHECKING:
-    from nre.data.texts import Batch
+    from nre.data.texts import TextRows
     from nre.records import LabelledText
 
 log = logging.getLogger(__name__)
@@ -72,8 +72,8 @@ def run(args: Namespace) -> int:
 
 
 def true_labels(
-    args: Namespace, labels: Sequence[str], batches: "list[Batch]"
-) -> "tuple[list[LabelledText], list[Batch]]":
+    args: Namespace, labels: Sequence[str], batches: "list[TextRows]"
+) -> "tuple[list[LabelledText], list[TextRows]]":
     from nre.data.texts import labelled_batches
 
     reading = options.reading(args)

@@ -70,7 +70,7 @@ def run(args: Namespace) -> int:
 def open_project(args: Namespace) -> "Project":
     """A model that is there already sets what the command line leaves unsaid."""
     from nre.data.model_folder import check_model_target
-    from nre.service.workbench.project import Project, SavedModel, Settings
+    from nre.service.workbench.project import Project, ProjectFiles, SavedModel
 
     for path in (args.rules, args.texts):
         if not Path(path).is_file() and not Path(path).is_dir():
@@ -93,7 +93,7 @@ def open_project(args: Namespace) -> "Project":
     fit_arguments = _fit_arguments(args, chosen) + ["--single-label"] * single_label
     files = Path(args.rules), Path(args.texts), labels, pinned, phrases, output
     project = Project(
-        Settings(*files, options.reading(args), chosen, single_label, args.device, fit_arguments), saved
+        ProjectFiles(*files, options.reading(args), chosen, single_label, args.device, fit_arguments), saved
     )
     # A file that cannot be read fails here.
     project.labels.contents(), project.pinned.contents(), project.phrases.entries()

@@ -5,14 +5,14 @@ from itertools import compress, count
 
 from nre.data.cells import Row, to_json_lines
 from nre.data.text_finder import COMPOSED
-from nre.data.texts import Batch
+from nre.data.texts import TextRows
 from nre.errors import NreError
 from nre.records import Prediction
 
 Predict = Callable[[list[str]], Sequence[Prediction]]
 
 
-def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
+def predict_batch(predict: Predict, batch: TextRows) -> Sequence[Prediction]:
     """An empty text gets no label, and a failing row is named by its file and line."""
     filled = list(compress(count(), batch.texts))
     try:
@@ -28,7 +28,7 @@ def predict_batch(predict: Predict, batch: Batch) -> Sequence[Prediction]:
 
 
 def result_lines(
-    predict: Predict, batches: Iterable[Batch], *, for_sheet: bool, model_id: str | None = None
+    predict: Predict, batches: Iterable[TextRows], *, for_sheet: bool, model_id: str | None = None
 ) -> Generator[bytes, None, None]:
     """One chunk a batch, whose rows are used up.
 

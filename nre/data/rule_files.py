@@ -7,7 +7,7 @@ from pathlib import Path
 from nre.data.output import atomic_file, write_rows
 from nre.data.rule_books.book import read_rule_book
 from nre.data.rule_books.layout import Misread, find_layout
-from nre.data.rule_books.tables import QUOTED, Table
+from nre.data.rule_books.tables import QUOTED, RuleTable
 from nre.data.source import StrPath
 from nre.errors import NreError
 from nre.parser.render import to_regex
@@ -56,7 +56,7 @@ def _is_ambiguous(lines: list[list[str]]) -> bool:
     """Whether notes could be taken for conditions, or a rule for a header."""
     try:
         return bool(
-            find_layout(Table(list(enumerate(lines, 1)), "text", delimiter="\t"), needs_label=True).header
+            find_layout(RuleTable(list(enumerate(lines, 1)), "text", delimiter="\t"), needs_label=True).header
         )
     except Misread:
         return True

@@ -24,7 +24,7 @@ _ABOUT = re.compile(r"(read ?me|about|cover|instructions?|notes?|封面|.{0,2}[�
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     """Where the cells of a table lie, for whoever writes to it. `columns` start at the first, A."""
 
     header_line: int | None = None
@@ -41,7 +41,7 @@ class Table:
 
     origin: str
     rows: Rows
-    layout: Layout | None = None
+    layout: Placement | None = None
 
 
 def _is_counted(text_columns: Sequence[str]) -> bool:
@@ -138,26 +138,26 @@ def _only_sheet(sheets: list[Sheet], origin: str) -> list[Sheet]:
     return chosen
 
 
-def _layout(head: list[Line], origin: str, text_columns: Sequence[str]) -> Layout:
+def _layout(head: list[Line], origin: str, text_columns: Sequence[str]) -> Placement:
     if not head:
-        return Layout()
+        return Placement()
     index = _header_index(head, text_columns)
     if index is None:
         width = max(len(cells) for _, cells in head)
         filled = [{at for at, cell in enumerate(cells) if cell.strip()} for _, cells in head]
         used = set().union(*filled) or {0}
         if _is_counted(text_columns):
-            return Layout(None, unique_names([""] * width))
+            return Placement(None, unique_names([""] * width))
         if len(used) == 1 and fold("".join(head[0][1])) not in TEXT.possible:
-            return Layout(None, unique_names(["text" if at in used else "" for at in range(width)]))
+            return Placement(None, unique_names(["text" if at in used else "" for at in range(width)]))
         index = next((at for at, places in enumerate(filled[: TITLE_ROWS + 1]) if places != {min(used)}), 0)
         index = index if len(used) > 1 else 0
     if index:
         log.warning("%s: the header is on line %d; what is above it is a title.", origin, head[index][0])
-    return Layout(head[index][0], unique_names(head[index][1]))
+    return Placement(head[index][0], unique_names(head[index][1]))
 
 
-def _named(lines: Iterator[Line], layout: Layout, origin: str, text_columns: Sequence[str]) -> Rows:
+def _named(lines: Iterator[Line], layout: Placement, origin: str, text_columns: Sequence[str]) -> Rows:
     """The rows under the header. In CSV, a cell past the header comes from a stray delimiter."""
     names, header_line = layout.columns, layout.header_line or 0
     # Margins are left out, unless columns are being counted.

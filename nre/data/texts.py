@@ -15,7 +15,7 @@ from nre.data.formats import read_tables
 from nre.data.labels import normalise_labels
 from nre.data.own_output import truth_column
 from nre.data.source import STANDARD_STREAM, WORKBOOK_SUFFIXES, Source, StrPath, open_source, suffix_of
-from nre.data.tables import Layout, Rows, Table
+from nre.data.tables import Placement, Rows, Table
 from nre.data.text_finder import find_text
 from nre.errors import NreError
 from nre.records import LabelledText
@@ -48,7 +48,7 @@ class Reading(TypedDict, total=False):
 
 
 @dataclass(slots=True)
-class Batch:
+class TextRows:
     """Consecutive rows of one table. `lines` are lines of a text file, and row numbers otherwise.
 
     `text_column` is empty if the texts were joined or marked, and so stand in no column.
@@ -59,7 +59,7 @@ class Batch:
     lines: list[int]
     rows: list[Row]
     texts: list[str]
-    layout: Layout | None = None
+    layout: Placement | None = None
 
     def add(self, line: int, row: Row, text: str) -> None:
         self.lines.append(line)
@@ -90,7 +90,7 @@ def read_texts(path: StrPath, **reading: Unpack[Reading]) -> list[str]:
     return [text for batch in read_batches(path, **reading) for text in batch.texts]
 
 
-def read_batches(path: StrPath, **reading: Unpack[Reading]) -> Iterator[Batch]:
+def read_batches(path: StrPath, **reading: Unpack[Reading]) -> Iterator[TextRows]:
     """Stream every row with its text. Memory does not grow with the input, and a pipe's rows do not wait."""
     for file in input_files(path):
         with open_source(file, reading.get("encoding"), live=True) as source:
@@ -104,7 +104,7 @@ def _several(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
 
 
-def _batches(table: Table, source: Source, reading: Reading) -> Iterator[Batch]:
+def _batches(table: Table, source: Source, reading: Reading) -> Iterator[TextRows]:
     sample = []
     for numbered in islice(table.rows, min(SAMPLE_ROWS, BATCH_ROWS)):
         sample.append(numbered)
@@ -124,7 +124,7 @@ def _batches(table: Table, source: Source, reading: Reading) -> Iterator[Batch]:
         rows = entities.one_row_a_pair(rows)
     column, unmarked, first_unmarked = finder.column, 0, 0
     while True:
-        batch, characters = Batch(table.origin, column, [], [], [], table.layout), 0
+        batch, characters = TextRows(table.origin, column, [], [], [], table.layout), 0
         for line, row in islice(rows, BATCH_ROWS):
             text = row.get(column)
             if type(text) is not str:
@@ -160,7 +160,7 @@ def read_labelled(
     return labelled_batches(path, rule_labels, **reading)[0]
 
 
-def label_column(batches: Sequence[Batch], chosen: str | None = None) -> str:
+def label_column(batches: Sequence[TextRows], chosen: str | None = None) -> str:
     """The true labels' column in the batches of one table."""
     rows = [flat(row) for batch in batches for row in batch.rows]
     return truth_column(rows, batches[0].text_column, chosen, batches[0].origin)
@@ -168,7 +168,7 @@ def label_column(batches: Sequence[Batch], chosen: str | None = None) -> str:
 
 def labelled_batches(
     path: StrPath, rule_labels: Iterable[str], **reading: Unpack[Reading]
-) -> tuple[list[LabelledText], list[Batch]]:
+) -> tuple[list[LabelledText], list[TextRows]]:
     """The labelled texts, and the same rows as batches that know their file and lines."""
     batches, rule_labels = list(read_batches(path, **reading)), list(rule_labels)
     name = "standard input" if str(path) == STANDARD_STREAM else str(path)

@@ -21,7 +21,7 @@ MARKS: dict[Role, str] = {"gives": "", "bars": "!", "allows": "~"}
 RuleRow = tuple[int, str, str, tuple[str, ...]]
 
 
-class Origin(NamedTuple):
+class RuleLocation(NamedTuple):
     """Where a rule is typed, and how. Rows and columns count from 1; a column of 0 means no cell.
 
     `file` is set within a folder, and `sheet` within a workbook.
@@ -59,7 +59,7 @@ class Rule:
     role: Role = "gives"
     priority: float | None = None
     allow: str = ""
-    origin: Origin = field(default=Origin(), compare=False)
+    origin: RuleLocation = field(default=RuleLocation(), compare=False)
 
     @property
     def marked_label(self) -> str:
@@ -103,7 +103,7 @@ def make_rule(
             "no rule after the label. Put a tab between the two, or # before a comment.", source, 0
         )
     (role, label), options = split_label(label), options or RuleOptions()
-    origin, source = Origin(row=line, text=source), python_source(source, options)
+    origin, source = RuleLocation(row=line, text=source), python_source(source, options)
     return Rule(label, source, line, parse_rule(source), tuple(notes), None, options, role, origin=origin)
 
 
@@ -136,6 +136,6 @@ def rules_from_document(document: list[Any]) -> list[Rule]:
     for line, label, source, notes, *more in document:
         rest = dict(*more)
         rest["options"] = RuleOptions(**rest.get("options", {}))
-        rest["origin"] = Origin(*rest.get("origin", ("", "", line)))
+        rest["origin"] = RuleLocation(*rest.get("origin", ("", "", line)))
         rules.append(Rule(label, source, line, parse_rule(source), tuple(notes), **rest))
     return rules

@@ -13,7 +13,7 @@ from nre.exact.matcher import Matcher
 from nre.exact.symbolic import RuleTimeout
 from nre.parser.errors import point_at
 from nre.parser.regex.syntax import ASCII, Anchor, Choice, Series, descend
-from nre.parser.rules import Origin, Rule
+from nre.parser.rules import Rule, RuleLocation
 from nre.parser.symbolic import read_rule
 from nre.review.implication import implies, matches_everything, meaning
 from nre.review.misreadings import misreadings
@@ -28,7 +28,7 @@ class Problem:
     line: int
     severity: Literal["error", "warning"]
     message: str
-    origin: Origin
+    origin: RuleLocation
 
 
 def lint(book: RuleBook, texts: Sequence[str] | None = None) -> list[Problem]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from nre.data.rule_books.book import RuleBook
-from nre.data.rule_books.entries import Entry
+from nre.data.rule_books.entries import RuleEntry
 from nre.data.rule_books.keywords import has_regex_syntax, is_chinese_list
 from nre.parser.errors import point_at
 from nre.parser.named_lists import references
@@ -45,7 +45,7 @@ _ADVICE = {
 _SOUND_IN = {"posix": ("pcre",), "nested": ("java",)}
 
 
-def misreadings(entry: Entry, book: RuleBook) -> Iterator[str]:
+def misreadings(entry: RuleEntry, book: RuleBook) -> Iterator[str]:
     """Each finding has the cause, the remedy and a caret. A kind of fault is reported once for a cell."""
     if book.options.literal or not entry.enabled:
         return

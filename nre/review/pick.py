@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from nre.data.cells import Row
 from nre.data.columns import IDENTIFIERS, fold
 from nre.data.labels import NO_LABEL
-from nre.data.texts import Batch
+from nre.data.texts import TextRows
 from nre.errors import NreError
 from nre.records import LabelledText
 
@@ -81,7 +81,7 @@ def pick(
     return [new[row] for row in rng.permutation(len(new))] + earlier
 
 
-def identifiers(batches: Iterable[Batch]) -> dict[str, Row]:
+def identifiers(batches: Iterable[TextRows]) -> dict[str, Row]:
     """The ID columns of each text's first row, such as `id`, `case_no` or 工单号."""
     found: dict[str, Row] = {}
     for batch in batches:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from nre.data.cells import to_json
 from nre.data.results import result_lines
-from nre.data.texts import MAX_TEXT_LENGTH, Batch
+from nre.data.texts import MAX_TEXT_LENGTH, TextRows
 from nre.records import Prediction
 from nre.service import schema
 from nre.service.access import Access, Refusal
@@ -104,7 +104,7 @@ class Service:
             return predictions
 
         texts = [text for own in requests for text in own]
-        batch = Batch("texts", "text", list(range(len(texts))), [{"text": text} for text in texts], texts)
+        batch = TextRows("texts", "text", list(range(len(texts))), [{"text": text} for text in texts], texts)
         model_id = served.labeller.id if served.labeller.model else None
         records = iter(
             b"".join(result_lines(predict, [batch], for_sheet=False, model_id=model_id)).split(b"\n")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from nre.modules.settings import Settings
-from nre.training.modules.finetuning import Schedule
+from nre.training.modules.finetuning import Rates
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Budget:
     settings: Settings
     texts: int  # fine-tuned on, the labelled ones first
     characters: int  # the most that they may hold
-    warm_up: Schedule
-    reinforce: Schedule
+    warm_up: Rates
+    reinforce: Rates
     caution: float = 0.5  # a wrong label costs the odds of the precision asked for, to this power
 
 
@@ -41,7 +41,7 @@ class Budget:
 class ModulesConfig:
     beside_student: Budget = field(
         default=Budget(
-            Settings(lift=5.0, cited=-1.0), 3000, 500_000, Schedule(4, 0.003, 0.1), Schedule(1, 0.0005, 0.015)
+            Settings(lift=5.0, cited=-1.0), 3000, 500_000, Rates(4, 0.003, 0.1), Rates(1, 0.0005, 0.015)
         )
     )
     # With no student to find the rest, the search is wide and the trained layers do the choosing.
@@ -50,8 +50,8 @@ class ModulesConfig:
             Settings(floor=-4.5, book_floor=-7.0, path_floor=-8.2, lift=20.0, rules_tried=12),
             8000,
             3_000_000,
-            Schedule(5, 0.002, 0.1, 4e-4),
-            Schedule(0.5, 0.0005, 0.015, 2e-5),
+            Rates(5, 0.002, 0.1, 4e-4),
+            Rates(0.5, 0.0005, 0.015, 2e-5),
             caution=0.2,
         )
     )

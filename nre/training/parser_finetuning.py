@@ -12,7 +12,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.parser.seq2seq.rewriter import Rewriter
 from nre.records import LabelledText
-from nre.training.parser.environment import Gain, Judge, RewritingEnv
+from nre.training.parser.environment import Gain, RewriteScorer, RewritingEnv
 
 _HELD_OUT = 0.4
 _ROUNDS = 4
@@ -36,7 +36,7 @@ def finetune_parser(
     """
     shuffled = random.Random(seed).sample(labelled, len(labelled))
     cut = round(len(shuffled) * _HELD_OUT)
-    training, held_out = Judge(rules, shuffled[cut:]), Judge(rules, shuffled[:cut])
+    training, held_out = RewriteScorer(rules, shuffled[cut:]), RewriteScorer(rules, shuffled[:cut])
     generator, rewriter = torch.Generator().manual_seed(seed), Rewriter(parser.network)
     gains: dict[int, list[Gain]] = {}
     envs: list[RewritingEnv] = []

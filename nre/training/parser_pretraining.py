@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from nre.parser.seq2seq.actions import Action, Head, Stack, Step
+from nre.parser.seq2seq.actions import Action, Sought, Stack, Step
 from nre.parser.seq2seq.arguments import fill_arguments
 from nre.parser.seq2seq.network import Network, new_network, token_tensors
 from nre.parser.seq2seq.parser import NeuralParser
@@ -84,15 +84,15 @@ def _example(tokens: list[Token], reference: list[Step]) -> _Example:
     """Walk through the reference under the decoder's own constraints, and note each choice."""
     stops: list[list[int]] = []
 
-    def attend(number: int, candidates: Iterable[tuple[int, Head]], target: int) -> int:
+    def attend(number: int, candidates: Iterable[tuple[int, Sought]], target: int) -> int:
         for place, head in candidates:
             stops.append([number, place, head, place == target])
             if place == target:
                 break
         return target
 
-    def point(number: int, head: Head, places: Iterable[int]) -> int:
-        target = reference[number].first if head == Head.FIRST else reference[number].last
+    def point(number: int, head: Sought, places: Iterable[int]) -> int:
+        target = reference[number].first if head == Sought.FIRST else reference[number].last
         return attend(number, ((place, head) for place in places), target)
 
     stack, rows, allowed = Stack(tokens), [], []
@@ -132,7 +132,7 @@ def _loss(network: Network, batch: list[_Example]) -> Tensor:
     rows = torch.repeat_interleave(torch.tensor([len(example.stops) for example in batch]))
     numbers, places, heads, stop = torch.cat([example.stops for example in batch]).T
     both = torch.stack([states, network.argument_states(encoded, actions, focus, counts)])
-    queries = ((heads >= Head.FIRST) * len(batch) + rows) * steps.shape[1] + numbers
+    queries = ((heads >= Sought.FIRST) * len(batch) + rows) * steps.shape[1] + numbers
     # Unlike indexing, `index_select` sums its gradients in a fixed order.
     scores = network.attention(
         both.flatten(0, 2).index_select(0, queries),

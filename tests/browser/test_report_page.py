@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from nre.data.arguments import as_rules
-from nre.data.texts import Batch
+from nre.data.texts import TextRows
 from nre.exact.matcher import Matcher
 from nre.model.drift import Drift, Measure
 from nre.model.summary import Estimate, Summary
@@ -44,7 +44,7 @@ def predict(texts):
 def report(open_page, tmp_path):
     def open_report(address="", *, labelled=True, old=REGEXES, parts=None, **options):
         texts, new = list(TRUTHS), Side("model", REGEXES.matcher, predict)
-        batch = Batch("texts.csv", "text", list(range(len(texts))), [{}] * len(texts), texts)
+        batch = TextRows("texts.csv", "text", list(range(len(texts))), [{}] * len(texts), texts)
         truths = [LabelledText(*item) if labelled else None for item in TRUTHS.items()]
         cases = list(make_cases(old, new, [(batch, truths)]))
         write_page(tmp_path / "report.html", "</title>", cases, old, new, **parts or {})

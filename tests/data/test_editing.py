@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from nre.data.editing.records import edit_records
 from nre.data.editing.user_file import UserFile, edit_cells
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.errors import NreError
 
 
@@ -25,7 +25,7 @@ def test_edited_csv_reads_as_the_edited_rows():
         lines = [1 + len(io.StringIO("".join(pieces[:at]), newline="").readlines()) for at in range(6)]
         changed, removed = rng.sample(range(6), 2)
         changes = {lines[changed]: {1: 'new;"\n'}, lines[removed]: None}
-        layout = Layout(delimiter=";", encoding="gb18030")
+        layout = Placement(delimiter=";", encoding="gb18030")
         edited = edit_cells("".join(pieces).encode("gb18030"), layout, changes, [{2: "last"}]).decode(
             "gb18030"
         )
@@ -40,7 +40,7 @@ def test_edited_csv_reads_as_the_edited_rows():
     [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "big5")],
 )
 def test_encoding_and_line_endings_stay(mark, encoding):
-    layout = Layout(delimiter="\t", quoted=False, encoding=encoding)
+    layout = Placement(delimiter="\t", quoted=False, encoding=encoding)
     old = mark + '# "note"\r\n甲\t"a\tkept'.encode(encoding)
     new = edit_cells(old, layout, {2: {1: '"b'}}, [{0: "乙", 1: "c"}])
     assert new == mark + '# "note"\r\n甲\t"b\tkept\r\n乙\tc\r\n'.encode(encoding)
@@ -49,7 +49,7 @@ def test_encoding_and_line_endings_stay(mark, encoding):
 
 
 def test_a_character_that_the_code_page_lacks_makes_the_file_utf8():
-    edited = edit_cells("é\n".encode("cp1252"), Layout(delimiter=",", encoding="cp1252"), {}, [{0: "=盗"}])
+    edited = edit_cells("é\n".encode("cp1252"), Placement(delimiter=",", encoding="cp1252"), {}, [{0: "=盗"}])
     assert edited == "é\n'=盗\n".encode("utf-8-sig")
 
 
@@ -80,7 +80,7 @@ def cells(content):
 
 
 def test_a_workbook_keeps_its_comments_charts_styles_and_results(workbook):
-    edited = edit_cells(workbook, Layout(sheet="Rules"), {1: {1: " =1 ", 2: "<&>\x01"}}, [{2: "new"}])
+    edited = edit_cells(workbook, Placement(sheet="Rules"), {1: {1: " =1 ", 2: "<&>\x01"}}, [{2: "new"}])
     assert cells(edited) == [["theft", " =1 ", "<&>\x01", 2], ["", "", "b", ""], ["", "", "new", ""]]
     old, new = (zipfile.ZipFile(io.BytesIO(content)) for content in (workbook, edited))
     sheet = "xl/worksheets/sheet2.xml"
@@ -91,8 +91,8 @@ def test_a_workbook_keeps_its_comments_charts_styles_and_results(workbook):
 
 def test_a_formula_is_never_written_over(workbook):
     with pytest.raises(NreError, match="D1 holds a formula"):
-        edit_cells(workbook, Layout(sheet="Rules"), {1: None})
-    assert cells(edit_cells(workbook, Layout(sheet="Rules"), {2: None})) == [["theft", "", "a", 2]]
+        edit_cells(workbook, Placement(sheet="Rules"), {1: None})
+    assert cells(edit_cells(workbook, Placement(sheet="Rules"), {2: None})) == [["theft", "", "a", 2]]
 
 
 def test_a_file_is_left_alone_while_someone_else_is_at_it(tmp_path):

@@ -18,9 +18,9 @@ from nre.training.config import ModulesConfig
 from nre.training.modules import fit
 from nre.training.modules.examples import Examples
 from nre.training.modules.finetuning import (
-    Batch,
+    Rates,
+    Rollouts,
     RuleEnv,
-    Schedule,
     likelihood_loss,
     reinforce_loss,
     reward,
@@ -55,7 +55,7 @@ def batches(soft, seed):
     found = [
         executor.episodes(x, texts, matcher.run(texts), everything, None) for x in np.split(np.arange(128), 4)
     ]
-    return [Batch.of(episodes, truth, everything[:, 0]) for episodes in found]
+    return [Rollouts.of(episodes, truth, everything[:, 0]) for episodes in found]
 
 
 def test_the_environment_pays_for_right_labels_and_charges_for_wrong_ones(soft):
@@ -77,7 +77,7 @@ def test_each_stage_alone_raises_the_reward_on_other_texts(soft, loss):
     before = reward(soft, held_out, 1)
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        finished(train(soft, training, loss, 1, Schedule(15, 0.005, 0), np.random.default_rng(0)))
+        finished(train(soft, training, loss, 1, Rates(15, 0.005, 0), np.random.default_rng(0)))
     assert before < 0.5 * best and reward(soft, held_out, 1) > 0.8 * best
 
 

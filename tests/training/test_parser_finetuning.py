@@ -14,7 +14,7 @@ from nre.parser.seq2seq.parser import NeuralParser
 from nre.parser.seq2seq.rewrite import Rewrite
 from nre.records import LabelledText
 from nre.training import parser_finetuning
-from nre.training.parser.environment import EDIT_COST, Gain, Judge, RewritingEnv
+from nre.training.parser.environment import EDIT_COST, Gain, RewriteScorer, RewritingEnv
 from nre.training.parser_finetuning import finetune_parser
 
 PIPES = [make_rule(7, "攀爬", "落水管|不锈钢管@@维修")]
@@ -53,7 +53,7 @@ def test_rewards_are_what_re_would_count(parser):
         ]
         return np.array([hits.count(True), hits.count(False)])
 
-    judge, rewards = Judge(rules, labelled), set()
+    judge, rewards = RewriteScorer(rules, labelled), set()
     for shown, source in enumerate(sources):
         episode = RewritingEnv(judge, shown, parser.choices(source), 0.4)
         check_env(episode, skip_render_check=True)
@@ -111,7 +111,9 @@ def test_the_precision_asked_for_decides(parser, precision, expected):
 
 def test_a_rewrite_that_wins_only_in_training_is_not_kept(parser, monkeypatch):
     splits = iter([pipe_texts(), corpus("攀爬", ["沿落水管上楼"], ["管理处"])])
-    monkeypatch.setattr(parser_finetuning, "Judge", lambda rules, _: Judge(rules, next(splits)))
+    monkeypatch.setattr(
+        parser_finetuning, "RewriteScorer", lambda rules, _: RewriteScorer(rules, next(splits))
+    )
     assert finetune_parser(parser, PIPES, pipe_texts(), precision=0.9, seed=0) == []
 
 

@@ -10,7 +10,7 @@ from nre.data.editing.text import Cells, edit_json_lines
 from nre.data.editing.user_file import edit_cells
 from nre.data.labels import NO_LABEL
 from nre.data.output import write_rows
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 
 
 def new_table(path: Path, rows: Sequence[Row], **look: Any) -> bytes:
@@ -21,7 +21,7 @@ def new_table(path: Path, rows: Sequence[Row], **look: Any) -> bytes:
 
 
 def edit_records(
-    content: bytes, layout: Layout | None, changes: Mapping[int, Row], added: Sequence[Row]
+    content: bytes, layout: Placement | None, changes: Mapping[int, Row], added: Sequence[Row]
 ) -> bytes:
     """JSON Lines have no `layout`. A table gets the columns that it lacks, after its own."""
     if layout is None:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 
 from nre.data.cells import JSON_DECODER, Row, to_json
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.errors import NreError
 
 Cells = Mapping[int, str]
@@ -17,7 +17,7 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 
 def edit_delimited(
-    content: bytes, layout: Layout, changes: Mapping[int, Cells | None], added: Sequence[Cells]
+    content: bytes, layout: Placement, changes: Mapping[int, Cells | None], added: Sequence[Cells]
 ) -> bytes:
     """`changes` are by line and then by column, from 0. None removes a row."""
     delimiter = layout.delimiter or "\t"

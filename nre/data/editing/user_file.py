@@ -12,7 +12,7 @@ from nre.data.cells import guard_formula
 from nre.data.editing.text import Cells, edit_delimited
 from nre.data.editing.workbook import edit_workbook
 from nre.data.output import atomic_file
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.errors import NreError
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ class UserFile(Generic[T]):
             raise NreError(f"Cannot read {self.path}: {error.strerror}.") from None
 
 
-def is_editable(content: bytes, layout: Layout) -> bool:
+def is_editable(content: bytes, layout: Placement) -> bool:
     """Old workbooks and compressed files can only be read."""
     if layout.sheet is None:
         return not content.startswith(b"\x1f\x8b")
@@ -88,7 +88,7 @@ def is_editable(content: bytes, layout: Layout) -> bool:
 
 def edit_cells(
     content: bytes,
-    layout: Layout,
+    layout: Placement,
     changes: Mapping[int, Cells | None],
     added: Sequence[Cells] = (),
     *,

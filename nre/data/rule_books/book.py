@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from nre.data.rule_books.entries import Entry
+from nre.data.rule_books.entries import RuleEntry
 from nre.data.rule_books.files import read_tables
 from nre.data.rule_books.keywords import Cell, pieces
 from nre.data.rule_books.layout import Misread
 from nre.data.rule_books.parts import read_part
-from nre.data.rule_books.tables import Table
+from nre.data.rule_books.tables import RuleTable
 from nre.data.source import StrPath
 from nre.errors import NreError
 from nre.parser.errors import RuleSyntaxError
 from nre.parser.named_lists import Piece, names_in
 from nre.parser.regex.reader import read_pattern
-from nre.parser.rules import EVERY_LABEL, Origin, Rule, RuleOptions, split_label
+from nre.parser.rules import EVERY_LABEL, Rule, RuleLocation, RuleOptions, split_label
 from nre.parser.symbolic import join_rule, parse_rule
 from nre.parser.translation import anchored, python_part, split_typed, with_dialect_advice
 
@@ -31,9 +31,9 @@ class RuleBook:
 
     path: str
     options: RuleOptions
-    entries: list[Entry]
-    named: list[Entry]
-    left_out: list[Table]
+    entries: list[RuleEntry]
+    named: list[RuleEntry]
+    left_out: list[RuleTable]
     definitions: dict[str, list[Piece]] = field(default_factory=dict)
 
     def rules(self) -> list[Rule]:
@@ -50,7 +50,7 @@ class RuleBook:
             raise NreError(f"{self.path} has no rules in use. Each line needs a label, a tab and a rule.")
         return rules
 
-    def outcomes(self) -> Iterator[tuple[Entry, Rule | NreError]]:
+    def outcomes(self) -> Iterator[tuple[RuleEntry, Rule | NreError]]:
         """Each entry in use with its rule, and each broken row with its error."""
         yield from ((entry, NreError(entry.fault)) for entry in self.named if entry.fault)
         labels = {EVERY_LABEL, *(entry.label for entry in self.entries)}
@@ -66,7 +66,7 @@ class RuleBook:
             except NreError as error:
                 yield entry, error
 
-    def parse(self, entry: Entry) -> Rule:
+    def parse(self, entry: RuleEntry) -> Rule:
         """One entry of this book, or an edited one, with the book's names and options worked in."""
         if fault := _fault(entry):
             raise NreError(fault)
@@ -125,7 +125,7 @@ def read_rule_book(
             found = read_part(table, used, is_alone=is_alone, chosen=chosen)
         except Misread as error:
             problems.append(
-                f"{Origin(table.file, table.sheet, error.args[0] or 1).within(path)}: {error.args[1]}"
+                f"{RuleLocation(table.file, table.sheet, error.args[0] or 1).within(path)}: {error.args[1]}"
             )
             continue
         entries += found or []
@@ -141,7 +141,7 @@ def read_rule_book(
     return book
 
 
-def _number(entries: list[Entry]) -> None:
+def _number(entries: list[RuleEntry]) -> None:
     """No two entries share a line. Where two share a row, as in compact JSON, they are counted instead."""
     start = 0
     for _, part in groupby(entries, lambda entry: (entry.table.file, entry.table.sheet)):
@@ -154,7 +154,7 @@ def _number(entries: list[Entry]) -> None:
 
 def _define(book: RuleBook) -> None:
     definitions: dict[str, list[Piece]] = defaultdict(list)
-    owners: dict[str, Entry] = {}
+    owners: dict[str, RuleEntry] = {}
     for entry in book.named:
         name = entry.defined_name or ""
         entry.fault = _fault(entry) if entry.enabled else None
@@ -175,7 +175,7 @@ def _define(book: RuleBook) -> None:
                 entry.fault = f"{found[0]} seems to mean the list {found[1]}. Write {{{found[1]}}}."
 
 
-def _fault(entry: Entry) -> str | None:
+def _fault(entry: RuleEntry) -> str | None:
     if entry.fault:
         return entry.fault
     if not entry.label:

@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from nre.data.rule_books.entries import Entry, read_entries
+from nre.data.rule_books.entries import RuleEntry, read_entries
 from nre.data.rule_books.headers import meaning
 from nre.data.rule_books.keywords import Item, has_regex_syntax, is_word_list
-from nre.data.rule_books.layout import Layout, Misread, find_layout, header_row
-from nre.data.rule_books.tables import Table
+from nre.data.rule_books.layout import ColumnRoles, Misread, find_layout, header_row
+from nre.data.rule_books.tables import RuleTable
 
 _ADD_HEADER = "Add a header, such as `name`, `words` and `note`."
 
 
-def read_definitions(table: Table, used: Collection[str], title: str | None) -> list[Entry] | None:
+def read_definitions(table: RuleTable, used: Collection[str], title: str | None) -> list[RuleEntry] | None:
     """The table's named lists, if that is what it holds."""
     if not table.lines or title == "allows":
         return None
@@ -31,7 +31,7 @@ def read_definitions(table: Table, used: Collection[str], title: str | None) -> 
     return _named(table, find_layout(_with_header(table, used) if index is None else table, needs_label=True))
 
 
-def as_definition(entry: Entry, name: str) -> None:
+def as_definition(entry: RuleEntry, name: str) -> None:
     entry.label = f"{{{name}}}" if name else ""
     text, kind, _ = entry.pattern
     if kind == "regex" and (isinstance(text, Item) or is_word_list(text)):
@@ -40,7 +40,7 @@ def as_definition(entry: Entry, name: str) -> None:
         entry.fault = "a word list or sub-pattern cannot have an exclusion. Move it to the rules."
 
 
-def _with_header(table: Table, used: Collection[str]) -> Table:
+def _with_header(table: RuleTable, used: Collection[str]) -> RuleTable:
     """After a column of names comes what they stand for, whatever its header is."""
     rows = [(line, cells) for line, cells in table.lines if sum(map(bool, cells)) > 1]
     line, top = rows[0] if rows else table.lines[0]
@@ -53,7 +53,7 @@ def _with_header(table: Table, used: Collection[str]) -> Table:
     return replace(table, lines=[row for row in table.lines if row[0] >= line])
 
 
-def _names_head_columns(table: Table, used: Collection[str]) -> bool:
+def _names_head_columns(table: RuleTable, used: Collection[str]) -> bool:
     top = [_bare(cell) for cell in table.lines[0][1] if cell.strip()]
     if any(name in used for name in top[1:] or top):
         return True
@@ -65,16 +65,16 @@ def _names_head_columns(table: Table, used: Collection[str]) -> bool:
     return False
 
 
-def _a_list_a_column(table: Table) -> list[Entry]:
+def _a_list_a_column(table: RuleTable) -> list[RuleEntry]:
     entries = []
     for at, name in enumerate(table.lines[0][1]):
         rows = [(line, cells[: at + 1]) for line, cells in table.lines[1:] if "".join(cells[at:][:1]).strip()]
         if name.strip():
-            entries += _named(table, Layout([*["note"] * at, "keywords"], rows), _bare(name))
+            entries += _named(table, ColumnRoles([*["note"] * at, "keywords"], rows), _bare(name))
     return entries
 
 
-def _named(table: Table, layout: Layout, name: str = "") -> list[Entry]:
+def _named(table: RuleTable, layout: ColumnRoles, name: str = "") -> list[RuleEntry]:
     entries = list(read_entries(table, layout, name))
     for entry in entries:
         as_definition(entry, name or _bare(entry.label))

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 
 from nre.data.rule_books.book import RuleBook
-from nre.data.rule_books.entries import Entry
-from nre.data.rule_books.tables import Table
-from nre.parser.rules import Origin, split_label
+from nre.data.rule_books.entries import RuleEntry
+from nre.data.rule_books.tables import RuleTable
+from nre.parser.rules import RuleLocation, split_label
 
 
 def describe(book: RuleBook) -> list[str]:
     """How the book was read. A plain file of labels and rules needs no words."""
     lines = []
-    tables: dict[Table, list[Entry]] = defaultdict(list)
+    tables: dict[RuleTable, list[RuleEntry]] = defaultdict(list)
     for entry in [*book.entries, *book.named]:
         tables[entry.table].append(entry)
     lists = [x for table, x in tables.items() if table.format == "list" and x[0].label[0] not in "!~{"]
@@ -35,7 +35,7 @@ def describe(book: RuleBook) -> list[str]:
     return lines
 
 
-def _kind(entry: Entry) -> str:
+def _kind(entry: RuleEntry) -> str:
     if not entry.enabled and not entry.pattern.text:
         return "heading"
     if entry.defined_name or not entry.enabled:
@@ -47,5 +47,5 @@ def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _name(book: RuleBook, table: Table) -> str:
-    return Origin(table.file, table.sheet or table.section).within(book.path).removesuffix(":0")
+def _name(book: RuleBook, table: RuleTable) -> str:
+    return RuleLocation(table.file, table.sheet or table.section).within(book.path).removesuffix(":0")

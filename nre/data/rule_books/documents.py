@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from nre.data.rule_books.headers import ALLOWS, RULES, VETOES, meaning, title_meaning, yes_or_no
 from nre.data.rule_books.keywords import Item, has_regex_syntax
-from nre.data.rule_books.tables import Table
+from nre.data.rule_books.tables import RuleTable
 from nre.data.source import Source
 from nre.errors import NreError
 from nre.parser.regex.writer import escape
@@ -45,8 +45,8 @@ class Node(NamedTuple):
 Record = tuple[int, list[tuple[str, str]]]
 
 
-def document_tables(source: Source) -> list[Table]:
-    reader, text = _Reader(source.name), "".join(source.lines())
+def document_tables(source: Source) -> list[RuleTable]:
+    reader, text = _DocumentReader(source.name), "".join(source.lines())
     try:
         nodes = _yaml(text, source.name) if source.suffix in (".yaml", ".yml") else _json(text, source.name)
         is_spacy = source.suffix in (".jsonl", ".ndjson") and all(map(_has_spacy_keys, nodes))
@@ -128,7 +128,7 @@ def _has_spacy_keys(node: Node) -> bool:
     return type(node.value) is tuple and {key for key, _ in node.value} - {"id"} == {"label", "pattern"}
 
 
-def _table(section: str, records: list[Record]) -> Table:
+def _table(section: str, records: list[Record]) -> RuleTable:
     """A key that a record repeats becomes several columns."""
     columns: dict[tuple[str, int], int] = {("label", 1): 0}
     rows = []
@@ -140,10 +140,10 @@ def _table(section: str, records: list[Record]) -> Table:
             row[columns.setdefault((key, seen[key]), len(columns))] = value
         rows.append((line or 1, row))
     lines = [(line, [row.get(at, "") for at in range(len(columns))]) for line, row in rows]
-    return Table([(0, [key for key, _ in columns]), *lines], "document", section=section)
+    return RuleTable([(0, [key for key, _ in columns]), *lines], "document", section=section)
 
 
-class _Reader:
+class _DocumentReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.sections: dict[str, list[Record]] = {}

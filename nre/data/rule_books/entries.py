@@ -8,9 +8,9 @@ from itertools import pairwise
 from nre.data.rule_books import settings
 from nre.data.rule_books.headers import ALLOWS, RULES, TICKS, VETOES, yes_or_no
 from nre.data.rule_books.keywords import Cell, Kind, has_regex_syntax, is_chinese_list, is_word_list
-from nre.data.rule_books.layout import Layout
-from nre.data.rule_books.tables import Table
-from nre.parser.rules import Origin
+from nre.data.rule_books.layout import ColumnRoles
+from nre.data.rule_books.tables import RuleTable
+from nre.parser.rules import RuleLocation
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!|NULL!|NUM!)")
 _SWITCHES = ("enabled", "disabled", "ignore_case", "match_case", "whole_words", "is_regex")
@@ -19,14 +19,14 @@ _EDGES = {"equals": (True, True), "exact": (True, True), "starts": (True, False)
 
 
 @dataclass(slots=True)
-class Entry:
+class RuleEntry:
     """`label` has its mark, and `{name}` defines a name. `fault` says why the row cannot be read.
 
     `ignore_case` and `whole_words` overrule the book's options. `edges` ties a match to the text's ends.
     """
 
-    table: Table
-    layout: Layout = field(repr=False)
+    table: RuleTable
+    layout: ColumnRoles = field(repr=False)
     row: int
     label: str
     pattern: Cell
@@ -43,17 +43,17 @@ class Entry:
     fault: str | None = None
 
     @property
-    def origin(self) -> Origin:
+    def origin(self) -> RuleLocation:
         veto = self.vetoes[0] if self.vetoes else Cell("")
         typed = self.pattern.column, str(self.pattern.text), veto.column, str(veto.text)
-        return Origin(self.table.file, self.table.sheet, self.row, *typed)
+        return RuleLocation(self.table.file, self.table.sheet, self.row, *typed)
 
     @property
     def defined_name(self) -> str | None:
         found = re.fullmatch(r"\$?\{+(.+?)\}+", self.label)
         return found[1].strip() if found else None
 
-    def edited(self, pattern: str, veto: str | None = None) -> "Entry":
+    def edited(self, pattern: str, veto: str | None = None) -> "RuleEntry":
         """The entry with other text in its rule's cell, and in its first exclusion's."""
         vetoes = self.vetoes
         if veto is not None:
@@ -62,7 +62,7 @@ class Entry:
         return replace(self, pattern=self.pattern._replace(text=pattern), vetoes=vetoes, fault=fault)
 
 
-def read_entries(table: Table, layout: Layout, default_label: str) -> Iterator[Entry]:
+def read_entries(table: RuleTable, layout: ColumnRoles, default_label: str) -> Iterator[RuleEntry]:
     reader, label = _Rows(table, layout), default_label
     for row, cells in layout.rows:
         cells = [*cells, *[""] * (len(layout.roles) - len(cells))]
@@ -72,7 +72,7 @@ def read_entries(table: Table, layout: Layout, default_label: str) -> Iterator[E
 
 
 class _Rows:
-    def __init__(self, table: Table, layout: Layout) -> None:
+    def __init__(self, table: RuleTable, layout: ColumnRoles) -> None:
         self.table, self.layout = table, layout
         self.label_at = next(iter(layout.columns("label")), None)
         self.rules, self.vetoes, self.allows = (layout.columns(*x) for x in (RULES, VETOES, ALLOWS))
@@ -109,9 +109,9 @@ class _Rows:
         is_open = self.layout.header and re.fullmatch(r"(?i)\s*(in|ex)clu\w+\s*", self.layout.header[at])
         return bool(is_open) and is_word_list(text)
 
-    def entry(self, row: int, label: str, cells: list[str]) -> Entry:
+    def entry(self, row: int, label: str, cells: list[str]) -> RuleEntry:
         filled = [at for at in self.rules if cells[at].strip()]
-        entry = Entry(self.table, self.layout, row, label, self.cell(cells, (filled or self.rules)[0]))
+        entry = RuleEntry(self.table, self.layout, row, label, self.cell(cells, (filled or self.rules)[0]))
         for at in self.others:
             if not self.apply(entry, at, cells[at]):
                 header = self.layout.header[at].strip()
@@ -139,7 +139,7 @@ class _Rows:
             entry.fault = f"a cell shows the error {error}. Type its text again, after an apostrophe."
         return entry
 
-    def apply(self, entry: Entry, at: int, cell: str) -> bool:
+    def apply(self, entry: RuleEntry, at: int, cell: str) -> bool:
         """Set what one cell says. False if it is not understood."""
         role = self.layout.roles[at]
         if not cell.strip():
@@ -167,7 +167,7 @@ class _Rows:
             entry.notes += (cell,)
         return True
 
-    def switch(self, entry: Entry, at: int, is_on: bool | None) -> bool:
+    def switch(self, entry: RuleEntry, at: int, is_on: bool | None) -> bool:
         role = self.layout.roles[at]
         if is_on is None:
             return False
@@ -182,7 +182,7 @@ class _Rows:
             entry.ignore_case = is_on == (role == "ignore_case")
         return True
 
-    def method(self, entry: Entry, at: int, method: str | None) -> bool:
+    def method(self, entry: RuleEntry, at: int, method: str | None) -> bool:
         # Beside `contains`, `exact` is the whole text. Alone it could as well mean plain text.
         if method is None or (method == "exact" and "contains" not in map(settings.method, self.seen[at])):
             return False

@@ -6,7 +6,7 @@ from pathlib import Path
 from nre.data.rule_books.documents import SUFFIXES, document_tables
 from nre.data.rule_books.headers import title_meaning
 from nre.data.rule_books.keywords import Item
-from nre.data.rule_books.tables import Table, sheet_tables, text_table
+from nre.data.rule_books.tables import RuleTable, sheet_tables, text_table
 from nre.data.source import Source, StrPath, open_source
 from nre.data.workbooks import is_workbook
 from nre.errors import NreError
@@ -15,7 +15,7 @@ _LISTS = ("", ".txt", ".dic", ".dict", ".lst", ".list", ".words")
 _TABLES = (".tsv", ".csv", ".xlsx", ".xlsm", ".xls", ".ods", *SUFFIXES)
 
 
-def read_tables(path: StrPath, encoding: str | None) -> list[Table]:
+def read_tables(path: StrPath, encoding: str | None) -> list[RuleTable]:
     if not Path(path).is_dir():
         return _file_tables(path, encoding, may_be_list=False)
     tables = []
@@ -25,7 +25,7 @@ def read_tables(path: StrPath, encoding: str | None) -> list[Table]:
         if file.is_dir() or any(re.match(r"\.|~\$|__MACOSX|Thumbs\.db|desktop\.ini", x) for x in name.parts):
             continue
         if file.suffix.lower() == ".md" or re.match("readme|licen[cs]e|说明", file.stem.lower()):
-            found = [Table([], "list", hidden=True)]
+            found = [RuleTable([], "list", hidden=True)]
         elif file.suffix.lower() in _LISTS + _TABLES:
             found = _file_tables(file, encoding, may_be_list=file.suffix.lower() in _LISTS)
         else:
@@ -36,7 +36,7 @@ def read_tables(path: StrPath, encoding: str | None) -> list[Table]:
     return tables
 
 
-def _file_tables(path: StrPath, encoding: str | None, *, may_be_list: bool) -> list[Table]:
+def _file_tables(path: StrPath, encoding: str | None, *, may_be_list: bool) -> list[RuleTable]:
     with open_source(path, encoding) as source:
         if is_workbook(source):
             return sheet_tables(source)
@@ -58,15 +58,15 @@ def _file_tables(path: StrPath, encoding: str | None, *, may_be_list: bool) -> l
         return [table]
 
 
-def _word_list(source: Source) -> Table:
+def _word_list(source: Source) -> RuleTable:
     lines = [(number, line.strip()) for number, line in enumerate(source.lines(), 1) if line.strip()]
     # A comma is part of a phrase, unless the whole list is on one line or the commas are Chinese.
     cells = [
         (at, x if len(lines) == 1 or re.search("[、|]|[^\0-\x7f][,，]", x) else Item(x.rstrip(",")))
         for at, x in lines
     ]
-    return Table([(number, [text]) for number, text in cells], "list")
+    return RuleTable([(number, [text]) for number, text in cells], "list")
 
 
-def _has_counts(table: Table) -> bool:
+def _has_counts(table: RuleTable) -> bool:
     return all(re.fullmatch(r"[\d.]*", cell.strip()) for _, cells in table.lines for cell in cells[1:2])

@@ -9,7 +9,7 @@ from nre.data.rule_books import headers
 from nre.data.rule_books.headers import ALLOWS, LABELS, RULES, VETOES, is_header, meaning, yes_or_no
 from nre.data.rule_books.keywords import has_regex_syntax
 from nre.data.rule_books.settings import is_method, role_mark
-from nre.data.rule_books.tables import Table, is_comment
+from nre.data.rule_books.tables import RuleTable, is_comment
 
 _AS_NOTE = "If it is only a note, start its header with `note` or `备注`."
 _KNOWN = "label, rule, keywords, exclude, allow, id, priority or enabled"
@@ -27,7 +27,7 @@ class Misread(Exception):
 
 
 @dataclass
-class Layout:
+class ColumnRoles:
     """`roles` has a meaning for each column, and `header` is empty if the table has none."""
 
     roles: list[str]
@@ -50,7 +50,7 @@ class Layout:
         )
 
 
-def header_row(table: Table) -> int | None:
+def header_row(table: RuleTable) -> int | None:
     if table.format in ("document", "list"):
         return 0 if table.format == "document" else None
     lines = table.lines
@@ -61,13 +61,13 @@ def header_row(table: Table) -> int | None:
     return index if all(is_comment(cells) for _, cells in lines[:index]) else None
 
 
-def _may_lack_label(table: Table) -> bool:
+def _may_lack_label(table: RuleTable) -> bool:
     """Whether the first row of tab-separated text could be no rule."""
     cells = next((cells for _, cells in table.lines if not is_comment(cells)), [])
     return len(cells) == 1 or any(re.fullmatch("关键[词字]|正则(表达式)?", cell.strip()) for cell in cells)
 
 
-def find_layout(table: Table, *, needs_label: bool) -> Layout:
+def find_layout(table: RuleTable, *, needs_label: bool) -> ColumnRoles:
     """`needs_label` is false where the table's title can stand for the label."""
     index = header_row(table)
     if index is None:
@@ -84,7 +84,7 @@ def find_layout(table: Table, *, needs_label: bool) -> Layout:
         raise Misread(longer, "the row has more cells than the header. Put a rule with a comma in quotes.")
     header = [*header, *[""] * (width - len(header))]
     roles = [_role(name, _values(rows, at), line, at) for at, name in enumerate(header)]
-    layout = Layout(roles, rows, header)
+    layout = ColumnRoles(roles, rows, header)
     _choose_label(layout, line, needs_label)
     rest = dict.fromkeys(("", *LABELS[1:]), "note") | {"row_number": "note" if "id" in roles else "id"}
     roles[:] = [rest.get(role, role) for role in roles]
@@ -155,7 +155,7 @@ def _doubt(values: list[str]) -> str | None:
     return None
 
 
-def _choose_label(layout: Layout, line: int, needs_label: bool) -> None:
+def _choose_label(layout: ColumnRoles, line: int, needs_label: bool) -> None:
     roles = layout.roles
     filled = [[x for x in layout.columns(role) if layout.values(x)] for role in LABELS]
     unknown = [at for at in layout.columns("") if any(map(str.isalpha, "".join(layout.values(at))))]
@@ -171,14 +171,14 @@ def _choose_label(layout: Layout, line: int, needs_label: bool) -> None:
     ]
 
 
-def _without_header(table: Table, needs_label: bool) -> Layout:
+def _without_header(table: RuleTable, needs_label: bool) -> ColumnRoles:
     rows = [line for line in table.lines if not is_comment(line[1])]
     if not rows:
-        return Layout([], rows)
+        return ColumnRoles([], rows)
     filled = [at for at in range(max(len(cells) for _, cells in rows)) if _values(rows, at)]
     first, line = filled[0], rows[0][0]
     if len(filled) == 1 and not needs_label:
-        return Layout([*["note"] * first, "keywords"], rows)
+        return ColumnRoles([*["note"] * first, "keywords"], rows)
     labels, extra = _values(rows, first), [at for at in filled if at > first + 1]
     if _could_be_header(rows, first):
         raise Misread(line, f"this looks like a header, but names no column of rules. Use {_KNOWN}.")
@@ -199,7 +199,7 @@ def _without_header(table: Table, needs_label: bool) -> Layout:
     could_be_words = len(extra) > 1 or (is_full and table.delimiter != "\t")
     if could_be_words and _are_plain_words([value for at in filled[1:] for value in _values(rows, at)]):
         raise Misread(line, f"the further columns could hold keywords, or notes. {_ADD_HEADER}")
-    return Layout([*["note"] * first, "label", "rule", *["note"] * (filled[-1] - first - 1)], rows)
+    return ColumnRoles([*["note"] * first, "label", "rule", *["note"] * (filled[-1] - first - 1)], rows)
 
 
 def _could_be_header(rows: list[Line], first: int) -> bool:
@@ -224,5 +224,5 @@ def _padded(rows: list[list[str]]) -> list[list[str]]:
     return [[*row, *[""] * (max(map(len, rows)) - len(row))] for row in rows]
 
 
-def _named(layout: Layout, columns: list[int]) -> str:
+def _named(layout: ColumnRoles, columns: list[int]) -> str:
     return " or ".join(repr(layout.header[at]) for at in columns)

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from nre.data.columns import TEXT, fold
 from nre.data.rule_books.definitions import as_definition, read_definitions
-from nre.data.rule_books.entries import Entry, read_entries
+from nre.data.rule_books.entries import RuleEntry, read_entries
 from nre.data.rule_books.headers import header_index, meaning, title_meaning
 from nre.data.rule_books.layout import Misread, find_layout, header_row
-from nre.data.rule_books.tables import Table
+from nre.data.rule_books.tables import RuleTable
 from nre.parser.rules import EVERY_LABEL
 
 _REMEDY = "Give it a header such as `label` and `rule`, hide it, or name the rule sheets with --sheet."
@@ -16,8 +16,8 @@ _LABELS_ALLOW_LIST = re.compile(r"(?i)(.+?)[-_. ]?(?:(?:white|allow)[-_ ]?list|[
 
 
 def read_part(
-    table: Table, used: Collection[str], *, is_alone: bool, chosen: bool | None
-) -> list[Entry] | None:
+    table: RuleTable, used: Collection[str], *, is_alone: bool, chosen: bool | None
+) -> list[RuleEntry] | None:
     """The table's entries, or None if it is left out. `used` are the names that the book refers to.
 
     `chosen` says whether `--sheet` names the table, and is None without that option.
@@ -58,7 +58,7 @@ def read_part(
     return entries
 
 
-def _check_order(entries: list[Entry]) -> None:
+def _check_order(entries: list[RuleEntry]) -> None:
     labels, patterns = {entry.label for entry in entries}, {entry.pattern.text for entry in entries}
     is_swapped = len(labels) == len(entries) >= max(4, 2 * len(patterns))
     if is_swapped and all(re.fullmatch(r"[\w ]+", pattern) for pattern in patterns):
@@ -66,7 +66,7 @@ def _check_order(entries: list[Entry]) -> None:
         raise Misread(entries[0].row, cause)
 
 
-def _title_label(table: Table, title: str | None) -> str:
+def _title_label(table: RuleTable, title: str | None) -> str:
     """The label of the rows that have none of their own."""
     if title == "allows":
         return EVERY_LABEL
@@ -81,7 +81,7 @@ def _title_label(table: Table, title: str | None) -> str:
     return f"~{allowed[1]}" if allowed else table.title.strip()
 
 
-def _is_about_rules(table: Table) -> bool:
+def _is_about_rules(table: RuleTable) -> bool:
     """Whether a sheet of notes is sure to hold no rules. Examples have texts, and changes have dates."""
     if (index := header_index(table.lines)) is None:
         return True

@@ -19,7 +19,7 @@ _CUT_REPEAT = re.compile(r".*\{\d*\n\d*\}.*", re.DOTALL)
 
 
 @dataclass(eq=False)
-class Table:
+class RuleTable:
     """`file` is set within a folder. `format` is `text`, `sheet`, `list` (a word a line) or `document`.
 
     Text is cut at `delimiter`, and is `quoted` if its quotes are CSV's. A document's `section` is its key.
@@ -45,16 +45,16 @@ def is_comment(cells: list[str]) -> bool:
     return not text or (text.startswith("#") and not is_header(cells))
 
 
-def sheet_tables(source: Source) -> list[Table]:
+def sheet_tables(source: Source) -> list[RuleTable]:
     sheets = read_sheets(source)
-    tables = [Table(list(x.lines()), "sheet", sheet=x.name, hidden=x.hidden) for x in sheets]
+    tables = [RuleTable(list(x.lines()), "sheet", sheet=x.name, hidden=x.hidden) for x in sheets]
     struck = struck_cells(source.file)
     for table in tables:
         table.struck = struck.get(table.sheet, {})
     return [table for table in tables if table.lines]
 
 
-def text_table(source: Source) -> Table:
+def text_table(source: Source) -> RuleTable:
     if source.suffix == ".csv":
         return _csv_table(source)
     lines = [(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(source.lines(), 1)]
@@ -64,11 +64,11 @@ def text_table(source: Source) -> Table:
     ):
         return _csv_table(source)
     if _has_spreadsheet_quotes(lines, source.name):
-        return Table(list(grids.csv_lines(source, "\t")), "text", delimiter="\t", quoted=True)
-    return Table([line for line in lines if "".join(line[1]).strip()], "text", delimiter="\t")
+        return RuleTable(list(grids.csv_lines(source, "\t")), "text", delimiter="\t", quoted=True)
+    return RuleTable([line for line in lines if "".join(line[1]).strip()], "text", delimiter="\t")
 
 
-def _csv_table(source: Source) -> Table:
+def _csv_table(source: Source) -> RuleTable:
     heads = {
         mark: [x for x in head if not is_comment(x[1])] for mark, head in grids.csv_heads(source).items()
     }
@@ -92,7 +92,7 @@ def _csv_table(source: Source) -> Table:
                 f"{source.name}:{line}: the comma in {{m,n}} splits the rule. Put the rule in quotes."
             )
     lines = [(line, [unguard_formula(cell) for cell in cells]) for line, cells in lines if cells != [""]]
-    return Table(lines, "text", delimiter=delimiter, quoted=True)
+    return RuleTable(lines, "text", delimiter=delimiter, quoted=True)
 
 
 def _has_spreadsheet_quotes(lines: list[Line], name: str) -> bool:

@@ -50,14 +50,14 @@ def translate(pattern: str, dialect: str, *, ignore_case: bool = False) -> str:
         pattern = _QUOTED.sub(_unquoted, pattern)
     if ignore_case:
         modes += "iu" if dialect == "java" else "i"
-    return write_whole(_Reader(pattern, dialect, modes).read())
+    return write_whole(_DialectReader(pattern, dialect, modes).read())
 
 
 def _unquoted(found: re.Match[str]) -> str:
     return found[2] or re.sub(r"\A\d|[^\w\x80-\U0010ffff]", lambda x: f"\\x{{{ord(x[0]):x}}}", found[1] or "")
 
 
-class _Reader(ClassReader):
+class _DialectReader(ClassReader):
     def __init__(self, pattern: str, dialect: str, modes: str) -> None:
         super().__init__(pattern, dialect, modes)
         self.depth = self.behind = self.opened = self.captured = 0

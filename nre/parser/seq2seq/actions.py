@@ -31,7 +31,7 @@ class Action(IntEnum):
         return self <= Action.EXACT_NEGATIVE
 
 
-class Head(IntEnum):
+class Sought(IntEnum):
     """What the attention looks for. The next leaf may lie past all that the last one could copy."""
 
     NEXT_LEAF = 0
@@ -96,14 +96,14 @@ class Stack:
         below, top = [0, 0, *(operand.place for operand in self._operands[-2:])][-2:]
         return [self._leaf, top, below]
 
-    def places(self) -> Iterator[tuple[int, Head]]:
+    def places(self) -> Iterator[tuple[int, Sought]]:
         """Where the next leaf may stand, in order. The end of the rule stands for no more leaves."""
         for place in range(self.tokens[self._leaf].after, len(self.tokens)):
             token = self.tokens[place]
             if not self.steps and token.kind in (Kind.VETO, Kind.END):
                 return
             if token.item is not None or token.kind == Kind.END:
-                yield place, Head.NEXT_LEAF if place <= self._reach else Head.NEXT_LEAF_OUT_OF_REACH
+                yield place, Sought.NEXT_LEAF if place <= self._reach else Sought.NEXT_LEAF_OUT_OF_REACH
 
     def allowed(self, focus: int) -> list[Action]:
         token, in_veto = self.tokens[focus], self.tokens[self._leaf].negative

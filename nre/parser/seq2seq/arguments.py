@@ -8,12 +8,12 @@ from itertools import pairwise, takewhile
 from nre.parser.phrases import spell_out
 from nre.parser.regex.syntax import Series, width
 from nre.parser.regex.writer import leading_flags, write_pattern
-from nre.parser.seq2seq.actions import Action, Head, Step, stretches
+from nre.parser.seq2seq.actions import Action, Sought, Step, stretches
 from nre.parser.seq2seq.tokens import Token, siblings
 from nre.parser.tree import Exact, Find, Gap, Node, Program, alternatives, any_of, in_order
 
 # Given the number of a step, a head and the candidate places in order, picks one of them.
-Pointer = Callable[[int, Head, Iterable[int]], int]
+Pointer = Callable[[int, Sought, Iterable[int]], int]
 
 
 def fill_arguments(tokens: list[Token], steps: list[Step], point: Pointer) -> None:
@@ -25,10 +25,10 @@ def fill_arguments(tokens: list[Token], steps: list[Step], point: Pointer) -> No
     leaves = [(number, step) for number, step in enumerate(steps) if step.action.is_leaf]
     for (number, step), (_, following) in pairwise([*leaves, (0, steps[-1])]):
         step.first = point(
-            number, Head.FIRST, within(stretches(tokens, step.focus, step.action), following.focus)
+            number, Sought.FIRST, within(stretches(tokens, step.focus, step.action), following.focus)
         )
         step.last = point(
-            number, Head.LAST, within(stretches(tokens, step.first, step.action), following.focus)
+            number, Sought.LAST, within(stretches(tokens, step.first, step.action), following.focus)
         )
 
     extents: list[tuple[int, int]] = []
@@ -43,14 +43,14 @@ def fill_arguments(tokens: list[Token], steps: list[Step], point: Pointer) -> No
 
 
 def _fill_gap(
-    tokens: list[Token], step: Step, between: range, point: Callable[[Head, Iterable[int]], int]
+    tokens: list[Token], step: Step, between: range, point: Callable[[Sought, Iterable[int]], int]
 ) -> None:
     def fits(place: int) -> bool:
         token = tokens[place]
         return token.item is not None and not token.has_words and token.after <= between.stop
 
-    step.first = point(Head.FIRST, [*filter(fits, between), 0])
-    step.last = step.first and point(Head.LAST, takewhile(fits, siblings(tokens, step.first)))
+    step.first = point(Sought.FIRST, [*filter(fits, between), 0])
+    step.last = step.first and point(Sought.LAST, takewhile(fits, siblings(tokens, step.first)))
 
 
 def copy_leaf(tokens: list[Token], step: Step) -> Node:

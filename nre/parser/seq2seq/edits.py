@@ -16,7 +16,7 @@ _SHORTEST_STEM = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class PhraseEdit:
     """Of the tokens of `phrase`, keep those in `kept`, less `ending` letters. Keeping none drops it."""
 
     phrase: range
@@ -24,7 +24,7 @@ class Edit:
     ending: int = 0
 
 
-def list_edits(tokens: list[Token]) -> list[Edit]:
+def list_edits(tokens: list[Token]) -> list[PhraseEdit]:
     return [edit for phrase in _phrases(tokens) for edit in _edits_of(tokens, phrase)]
 
 
@@ -35,7 +35,7 @@ def text_of(tokens: list[Token], places: range, ending: int = 0) -> str:
     return text[: len(text) - ending]
 
 
-def apply_edit(source: str, tokens: list[Token], edit: Edit) -> str:
+def apply_edit(source: str, tokens: list[Token], edit: PhraseEdit) -> str:
     """The rule as it would be typed after the edit.
 
     A shortened branch merges with the branches that contain it. A dropped branch is gone, and any other
@@ -84,19 +84,19 @@ def _phrases(tokens: list[Token]) -> Iterator[range]:
             yield range(places[0], places[-1] + 1)
 
 
-def _edits_of(tokens: list[Token], phrase: range) -> Iterator[Edit]:
+def _edits_of(tokens: list[Token], phrase: range) -> Iterator[PhraseEdit]:
     """A cut keeps the spaces around its words, so that `by` does not come to match `baby`."""
-    yield Edit(phrase, range(0))
+    yield PhraseEdit(phrase, range(0))
     words = [place for place in phrase if tokens[place].kind == Kind.WORD]
     for number, first in enumerate(words[: _MOST_WORDS_CUT + 1]):
         start = first - (first - 1 in phrase and tokens[first - 1].kind == Kind.SIGNS)
         for last in words[max(number, len(words) - 1 - _MOST_WORDS_CUT) :]:
             kept = range(start, last + 1 + (last + 1 in phrase and tokens[last + 1].kind == Kind.SIGNS))
             if kept != phrase:
-                yield Edit(phrase, kept)
+                yield PhraseEdit(phrase, kept)
             spare = len(text_of(tokens, range(last, last + 1))) - _SHORTEST_STEM
             for ending in range(1, min(spare, _LONGEST_ENDING) + 1):
-                yield Edit(phrase, range(start, last + 1), ending)
+                yield PhraseEdit(phrase, range(start, last + 1), ending)
 
 
 def _plain_text(branch: Syntax) -> str | None:

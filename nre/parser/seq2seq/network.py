@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from nre.parser.seq2seq.actions import Action, Head
+from nre.parser.seq2seq.actions import Action, Sought
 from nre.parser.seq2seq.tokens import FEATURES, Token, features
 
 WIDTH = 64
@@ -43,7 +43,7 @@ class Attention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.query, self.key = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
-        self.head = nn.Embedding(len(Head), WIDTH)
+        self.head = nn.Embedding(len(Sought), WIDTH)
         self.score = nn.Linear(WIDTH, 1)
 
     def forward(self, states: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nre.errors import NreError
-from nre.parser.seq2seq.actions import Head, Stack, Step
+from nre.parser.seq2seq.actions import Sought, Stack, Step
 from nre.parser.seq2seq.arguments import build, fill_arguments
 from nre.parser.seq2seq.network import Network, State, new_network, token_tensors
 from nre.parser.seq2seq.rewriter import Choices, Rewriter
@@ -51,7 +51,7 @@ class NeuralParser:
         actions, focus = torch.tensor([[step.action, step.focus] for step in steps]).T[:, None]
         states = self.network.argument_states(encoded, actions, focus, torch.tensor([len(steps)]))[0]
 
-        def point(number: int, head: Head, places: Iterable[int]) -> int:
+        def point(number: int, head: Sought, places: Iterable[int]) -> int:
             return self._attend(states[number], encoded[0], ((place, head) for place in places))
 
         fill_arguments(tokens, steps, point)
@@ -90,7 +90,7 @@ class NeuralParser:
             stack.push(max(stack.allowed(focus), key=scores.__getitem__), focus)
         return stack.steps
 
-    def _attend(self, state: Tensor, encoded: Tensor, candidates: Iterator[tuple[int, Head]]) -> int:
+    def _attend(self, state: Tensor, encoded: Tensor, candidates: Iterator[tuple[int, Sought]]) -> int:
         """The first candidate with a positive score, or else the last one."""
         place = 0
         while chunk := list(islice(candidates, _CANDIDATES_AT_ONCE)):

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from nre.errors import NreError
-from nre.parser.seq2seq.actions import Head, Step
-from nre.parser.seq2seq.edits import Edit, apply_edit, list_edits, text_of
+from nre.parser.seq2seq.actions import Sought, Step
+from nre.parser.seq2seq.edits import PhraseEdit, apply_edit, list_edits, text_of
 from nre.parser.seq2seq.network import WIDTH, Network, token_tensors
 from nre.parser.seq2seq.tokens import Token
 from nre.parser.symbolic import parse_rule, split_rule
@@ -40,7 +40,7 @@ class Choices:
 
     source: str
     tokens: list[Token]
-    edits: list[Edit]
+    edits: list[PhraseEdit]
     features: Tensor
     by_depth: Tensor
     words: Tensor
@@ -63,7 +63,7 @@ class Choices:
             kept = edit.kept or range(1)
             cut = _bucket("cut", texts[kept[-1]][len(texts[kept[-1]]) - edit.ending :])
             for places, letters in ((kept, cut), (edit.phrase, 0)):
-                ends += [(step, places[0], Head.FIRST, 0), (step, places[-1], Head.LAST, letters)]
+                ends += [(step, places[0], Sought.FIRST, 0), (step, places[-1], Sought.LAST, letters)]
         tensors = map(torch.tensor, (words, [[x.action, x.focus] for x in steps], ends))
         return cls(source, tokens, edits, *token_tensors(tokens), *tensors)
 

@@ -31,7 +31,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Absence:
     """Why a label was not given: the weightiest obstacle first, and the rule that came closest."""
 
     obstacles: list[Obstacle]
@@ -61,7 +61,7 @@ def explain(
     return "\n\n".join("\n".join([head, *(f"  {x}".rstrip() for x in body)]) for head, *body in blocks)
 
 
-def why_not(judge: Model | Matcher, text: str, label: str) -> Refusal | None:
+def why_not(judge: Model | Matcher, text: str, label: str) -> Absence | None:
     """None if the text gets the label."""
     case = _Case(judge, text, label)
     return None if any(item.label == label for item in case.evidence) else case.refusal(label)
@@ -114,7 +114,7 @@ class _Case:
         yield from ["", *marked_text(self.text, found, refusal.vetoes, screen)]
         yield from self._rule("closest rule", trace, refusal.obstacles[0], screen)
 
-    def refusal(self, label: str) -> Refusal:
+    def refusal(self, label: str) -> Absence:
         own = self._rules_of(label)
         hit = next((x for x in (*self.firings.fired, *self.firings.vetoed) if x in own), None)
         trace = max(self._traces(label, own), key=_nearness) if hit is None else self._exactly(hit)
@@ -138,7 +138,7 @@ class _Case:
         if hit is None and not miss and not vetoes:
             as_regex = trace_exactly(self.matcher.rules, trace.rule, self.text)
             obstacles += filter(None, [as_regex.obstacle(as_regex.program.positive)])
-        return Refusal(obstacles or [Obstacle("regexes_only")], self.matcher.rules[trace.rule], trace, vetoes)
+        return Absence(obstacles or [Obstacle("regexes_only")], self.matcher.rules[trace.rule], trace, vetoes)
 
     def closest(self) -> str:
         labels = self.matcher.labels

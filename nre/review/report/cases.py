@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from nre.data.results import Predict, predict_batch
-from nre.data.texts import Batch
+from nre.data.texts import TextRows
 from nre.exact.matcher import Firings, Matcher
 from nre.exact.symbolic import run_node
 from nre.records import Evidence, LabelledText, Prediction, Span
@@ -86,8 +86,8 @@ class Case:
 
 
 def join_labels(
-    batches: Iterable[Batch], labelled: Sequence[LabelledText], labelled_batches: Sequence[Batch]
-) -> Iterator[tuple[Batch, Sequence[LabelledText | None]]]:
+    batches: Iterable[TextRows], labelled: Sequence[LabelledText], labelled_batches: Sequence[TextRows]
+) -> Iterator[tuple[TextRows, Sequence[LabelledText | None]]]:
     """Batches with their true labels. Labelled texts that are not among the `batches` come last."""
     waiting: dict[str, deque[LabelledText]] = defaultdict(deque)
     for item in labelled:
@@ -95,7 +95,7 @@ def join_labels(
     for batch in batches:
         yield batch, [waiting[text].popleft() if waiting.get(text) else None for text in batch.texts]
     for batch in labelled_batches:
-        rest, truths = Batch(batch.origin, batch.text_column, [], [], []), []
+        rest, truths = TextRows(batch.origin, batch.text_column, [], [], []), []
         for line, row, text in zip(batch.lines, batch.rows, batch.texts, strict=True):
             if waiting[text]:
                 rest.add(line, row, text)
@@ -108,7 +108,7 @@ def labels_of(old: Side, new: Side) -> list[str]:
 
 
 def make_cases(
-    old: Side, new: Side, batches: Iterable[tuple[Batch, Sequence[LabelledText | None]]]
+    old: Side, new: Side, batches: Iterable[tuple[TextRows, Sequence[LabelledText | None]]]
 ) -> Iterator[Case]:
     labels = set(labels_of(old, new))
     for batch, truths in batches:

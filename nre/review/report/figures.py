@@ -14,7 +14,7 @@ from nre.review.report.cases import Case
 
 
 @dataclass(slots=True)
-class Tally:
+class LabelCounts:
     """Of the `given` labels, `scored` are on randomly labelled texts, and `right` of those are true."""
 
     given: int = 0
@@ -33,8 +33,8 @@ class RuleFigures:
     """Of its `hits`, another rule also fires on `overlap`, and one of another label on `conflict`."""
 
     rule: Rule
-    hits: Tally = field(default_factory=Tally)
-    soft: Tally = field(default_factory=Tally)
+    hits: LabelCounts = field(default_factory=LabelCounts)
+    soft: LabelCounts = field(default_factory=LabelCounts)
     overlap: int = 0
     conflict: int = 0
     vetoed: int = 0
@@ -57,8 +57,8 @@ def by_rule(cases: Sequence[Case], rules: Sequence[Rule]) -> list[RuleFigures]:
     return list(figures.values())
 
 
-def by_kind(cases: Sequence[Case]) -> dict[str, Tally]:
-    tallies = {kind: Tally() for kind in get_args(Kind)}
+def by_kind(cases: Sequence[Case]) -> dict[str, LabelCounts]:
+    tallies = {kind: LabelCounts() for kind in get_args(Kind)}
     for case in cases:
         for finding in case.findings:
             if finding.new:

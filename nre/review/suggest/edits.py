@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nre.parser.errors import RuleSyntaxError
-from nre.parser.rules import Origin, Rule
+from nre.parser.rules import Rule, RuleLocation
 from nre.parser.symbolic import join_rule, split_rule
 from nre.parser.tree import leaves
 
@@ -49,7 +49,7 @@ class Edit:
         except RuleSyntaxError:
             return None
         if self.adds_rule:
-            return replace(changed, line=next_line, id=None, notes=("suggested",), origin=Origin())
+            return replace(changed, line=next_line, id=None, notes=("suggested",), origin=RuleLocation())
         # The same letters may also stand in a class, and a new group renumbers backreferences.
         is_intact = set(leaves(rule.program.positive)) <= set(leaves(changed.program.positive))
         return changed if changed.program != rule.program and (is_intact or self.kind == "rewrite") else None

@@ -33,7 +33,7 @@ Flag = Annotated[bool, Body(embed=True)]
 Labels = Annotated[tuple[str, ...] | None, Body(embed=True)]
 
 
-class Edit(BaseModel):
+class RuleRequest(BaseModel):
     """`was` is the rule that the page showed on `line`. A new rule has none, and a deletion no `draft`."""
 
     line: int = 0
@@ -46,7 +46,7 @@ class Edit(BaseModel):
         return (self.line, self.was) if self.was else None
 
 
-class Decision(BaseModel):
+class PhraseRequest(BaseModel):
     label: str | None
     phrase: str
     stand_in: str
@@ -107,11 +107,11 @@ def _rule_routes(app: FastAPI, project: Project) -> None:
         return rule_editing.list_rules(project)
 
     @app.post("/api/rules/preview")
-    def preview(edit: Edit) -> Any:
+    def preview(edit: RuleRequest) -> Any:
         return rule_editing.try_draft(project, edit.shown, edit.draft or Draft("", ""), edit.start)
 
     @app.post("/api/rules/save")
-    def save(edit: Edit) -> Any:
+    def save(edit: RuleRequest) -> Any:
         with project.writing:
             rule = project.rules.save(edit.shown, edit.draft)
             return rule_editing.list_rules(project) | {"line": rule and rule.line}
@@ -143,7 +143,7 @@ def _phrase_routes(app: FastAPI, phrases: Phrases) -> None:
     app.post("/api/phrases/list")(phrases.state)
 
     @app.post("/api/phrases/decide")
-    def decide(choice: Decision) -> None:
+    def decide(choice: PhraseRequest) -> None:
         phrases.decide(choice.label, choice.phrase, choice.stand_in, choice.keep)
 
 

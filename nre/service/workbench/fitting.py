@@ -14,7 +14,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from nre.data.model_folder import check_model_target, is_model_folder
-from nre.data.texts import Batch
+from nre.data.texts import TextRows
 from nre.review.report.cases import Side, make_cases
 from nre.review.report.page import report_data
 from nre.service.access import Refusal
@@ -144,7 +144,7 @@ class Fitting:
             )
             new, texts = _side(candidate), self.project.texts.sample(COMPARED_TEXTS)
             # The fit has learned the true labels, so scoring on them would flatter it.
-            batch = Batch("", "text", [0] * len(texts), [{}] * len(texts), texts)
+            batch = TextRows("", "text", [0] * len(texts), [{}] * len(texts), texts)
             cases = make_cases(old, new, [(batch, [None] * len(texts))])
             placed = [replace(case, place=self.project.texts.place(case.text)) for case in cases]
             self._difference = (current, candidate), report_data("", placed, old, new)

@@ -12,7 +12,7 @@ from nre.data.editing.user_file import UserFile, is_editable
 from nre.data.formats import read_tables
 from nre.data.labels import NO_LABEL, normalise_labels
 from nre.data.source import open_source
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.data.texts import Reading, label_column, read_batches
 from nre.errors import NreError
 from nre.records import LabelledText
@@ -25,7 +25,7 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson")
 class Place:
     """A table of the file. `text_column` is empty where the text is put together from several."""
 
-    layout: Layout | None
+    layout: Placement | None
     text_column: str
     label_column: str
 

@@ -8,7 +8,7 @@ from nre.data.editing.records import edit_records, new_table
 from nre.data.editing.user_file import UserFile
 from nre.data.formats import read_tables
 from nre.data.source import open_source
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.errors import NreError
 from nre.modules.book import Entry, key_of
 from nre.modules.sheet import KEEP, read_phrases
@@ -16,10 +16,10 @@ from nre.review.phrases import KEEP_WORDS
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PhraseSheet:
     """`rows` has each line's cells under their folded headers. `entries` are what `--phrases` reads."""
 
-    layout: Layout | None
+    layout: Placement | None
     rows: dict[int, dict[str, str]]
     entries: list[Entry]
 
@@ -62,7 +62,7 @@ class PhraseFile:
             content, edited, lambda new: decision(new.entries, label, phrase, stand_in) is keep
         )
 
-    def _read(self, path: Path) -> Sheet:
+    def _read(self, path: Path) -> PhraseSheet:
         layout, rows = None, {}
         if path.exists():
             with open_source(path, self._encoding) as source:
@@ -74,7 +74,7 @@ class PhraseFile:
         decides = any(
             KEEP.get(x.get("keep", "").lower(), True) is not None and any(x.values()) for x in rows.values()
         )
-        return Sheet(layout, rows, read_phrases(path, self._encoding) if decides else [])
+        return PhraseSheet(layout, rows, read_phrases(path, self._encoding) if decides else [])
 
 
 def _entry(cells: dict[str, str]) -> Entry:

@@ -18,7 +18,7 @@ SECONDS = 0.3
 
 
 @dataclass
-class Group:
+class TextGroup:
     """Of its `texts`, `true` are labelled with the label in question, and `false` without it."""
 
     texts: int = 0
@@ -50,7 +50,7 @@ def preview(project: Project, old: Sequence[Rule], new: Sequence[Rule], start: i
     before, after = (Matcher(_bearing_on([*old, *new], rules, single_label)) for rules in (book, edited))
     was, now = Probe(old, book), Probe(new, edited)
     is_alike = {(x.marked_label, x.role) for x in old} == {(x.marked_label, "gives") for x in new}
-    groups, truths = {name: Group() for name in ("gained", "lost", "matched")}, project.labels.contents()
+    groups, truths = {name: TextGroup() for name in ("gained", "lost", "matched")}, project.labels.contents()
 
     def add(
         name: str, text: str, labels: Collection[str], probes: Sequence[tuple[Probe, dict[str, int]]]

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING
 
 from nre.data.cells import Row
 from nre.data.model_folder import MANIFEST, is_model_folder
-from nre.data.texts import Batch, Reading, read_batches
+from nre.data.texts import Reading, TextRows, read_batches
 from nre.errors import NreError
 from nre.modules.book import Entry
 from nre.parser.rules import RuleOptions
 from nre.review.pick import identifiers
 from nre.service.workbench.label_file import LabelFile
 from nre.service.workbench.phrase_file import PhraseFile
-from nre.service.workbench.rule_file import Book, RuleFile
+from nre.service.workbench.rule_file import RuleFile, RuleListing
 
 if TYPE_CHECKING:
     from nre.model.model import Model
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProjectFiles:
     """`fit_arguments` are the options of `nre fit` that say how the files are read and the model is made."""
 
     rules: Path
@@ -46,7 +46,7 @@ class Texts:
 
     def __init__(self, path: Path, reading: Reading) -> None:
         self._batches = list(read_batches(path, **reading))
-        self.rows: dict[str, tuple[Batch, int]] = {}
+        self.rows: dict[str, tuple[TextRows, int]] = {}
         for batch in self._batches:
             for at, text in enumerate(batch.texts):
                 if text.strip():
@@ -98,7 +98,7 @@ class SavedModel:
 class Project:
     """Whoever reads a file in order to write it holds `writing`."""
 
-    def __init__(self, settings: Settings, saved: SavedModel | None = None) -> None:
+    def __init__(self, settings: ProjectFiles, saved: SavedModel | None = None) -> None:
         self.settings, self.writing = settings, threading.RLock()
         self.rules = RuleFile(settings.rules, settings.reading.get("encoding"), settings.rule_options)
         self.texts = Texts(settings.texts, settings.reading)
@@ -119,7 +119,7 @@ class Project:
         return self._with_phrases(model, tuple(self.phrases.entries())) if phrases else model
 
 
-def _with_rules(model: Model, book: Book) -> Model:
+def _with_rules(model: Model, book: RuleListing) -> Model:
     return model.with_rules(book.matcher.all_rules)
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from wcwidth import wcwidth
 
-from nre.data.rule_books.entries import Entry
+from nre.data.rule_books.entries import RuleEntry
 from nre.errors import NreError
 from nre.parser.rules import split_label
 from nre.review.lint import Problem, lint
 from nre.service.workbench.outline import outline
 from nre.service.workbench.preview import preview
 from nre.service.workbench.project import Project
-from nre.service.workbench.rule_file import Book, Draft
+from nre.service.workbench.rule_file import Draft, RuleListing
 
 _CARET = re.compile(r"\n    (.*)\n    ( *)\^")
 # Stands in while the owner has not typed a label yet.
@@ -27,7 +27,7 @@ def list_rules(project: Project) -> dict[str, Any]:
     book = project.rules.book()
     severities = _severities(book)
 
-    def listed(entry: Entry) -> dict[str, Any]:
+    def listed(entry: RuleEntry) -> dict[str, Any]:
         place = {"line": entry.line, "id": entry.id, "file": entry.table.file, "sheet": entry.table.sheet}
         problem = severities.get(entry.line) if entry.enabled else "disabled"
         state = {"row": entry.row, "problem": problem, "editable": project.rules.can_edit(entry)}
@@ -41,7 +41,7 @@ def list_rules(project: Project) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _severities(book: Book) -> dict[int, str]:
+def _severities(book: RuleListing) -> dict[int, str]:
     """Each row's worst."""
     return {x.line: x.severity for x in sorted(lint(book.typed), key=lambda x: x.severity == "error")}
 
@@ -63,7 +63,7 @@ def try_draft(project: Project, was: tuple[int, Draft] | None, draft: Draft, sta
     }
 
 
-def _problems(book: Book, draft: Entry) -> Sequence[Problem]:
+def _problems(book: RuleListing, draft: RuleEntry) -> Sequence[Problem]:
     """What `nre lint` says of the draft, beside the few rows that bear on it."""
     others = [entry for entry in book.entries if entry.line != draft.line]
     giving = [entry for entry in others if entry.label == split_label(draft.label)[1]][:1]

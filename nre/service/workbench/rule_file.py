@@ -8,10 +8,10 @@ from pathlib import Path
 from nre.data.editing.user_file import UserFile, edit_cells
 from nre.data.grids import NO_DELIMITER
 from nre.data.rule_books.book import RuleBook, read_rule_book
-from nre.data.rule_books.entries import Entry
+from nre.data.rule_books.entries import RuleEntry
 from nre.data.rule_books.headers import ALLOWS, RULES, VETOES
 from nre.data.source import open_source, suffix_of
-from nre.data.tables import Layout
+from nre.data.tables import Placement
 from nre.errors import NreError
 from nre.exact.matcher import Matcher
 from nre.parser.rules import Rule, RuleOptions, split_label
@@ -31,7 +31,7 @@ class Draft:
     exclusion: str = ""
 
 
-class Book:
+class RuleListing:
     """The file as it was read. A broken row is among the `entries`, but has no rule."""
 
     def __init__(self, typed: RuleBook) -> None:
@@ -42,20 +42,20 @@ class Book:
     def matcher(self) -> Matcher:
         return Matcher(list(self.rules.values()))
 
-    def draft_of(self, entry: Entry) -> Draft:
+    def draft_of(self, entry: RuleEntry) -> Draft:
         text = str(entry.pattern.text)
         if entry.vetoes or entry.pattern.kind == "plain" or "@@" not in text:
             return Draft(entry.label, text, str(entry.vetoes[0].text) if entry.vetoes else "")
         return Draft(entry.label, *split_typed(text, self.typed.options))
 
-    def find(self, line: int, seen: Draft) -> Entry:
+    def find(self, line: int, seen: Draft) -> RuleEntry:
         """The row that a page has shown, even if rows were added above it since."""
         same = [entry for entry in self.entries if entry.label == seen.label and self.draft_of(entry) == seen]
         if not same:
             raise Refusal(409, "This rule has been changed or deleted elsewhere. Reload the page to see it.")
         return min(same, key=lambda entry: abs(entry.line - line))
 
-    def applied(self, draft: Draft, entry: Entry | None) -> Entry:
+    def applied(self, draft: Draft, entry: RuleEntry | None) -> RuleEntry:
         """`entry` as the draft has it. A new one goes to the end of its label's table."""
         label = draft.label.strip()
         if entry is None:
@@ -70,10 +70,10 @@ class Book:
             edited = entry.edited(f"{draft.pattern}@@{draft.exclusion}" if draft.exclusion else draft.pattern)
         return replace(edited, fault=None)
 
-    def neighbour(self, label: str) -> Entry:
+    def neighbour(self, label: str) -> RuleEntry:
         """The row that a new rule is modelled on: the last sound one, of the same label if possible."""
 
-        def fitness(entry: Entry) -> tuple[bool, ...]:
+        def fitness(entry: RuleEntry) -> tuple[bool, ...]:
             role, own = split_label(entry.label)
             has_room = entry.label == label or (role == "gives" and bool(entry.layout.columns("label")))
             return has_room, entry.line in self.rules, own == split_label(label)[1]
@@ -84,12 +84,12 @@ class Book:
 class RuleFile:
     def __init__(self, path: Path, encoding: str | None, options: RuleOptions) -> None:
         self.path, self._encoding = path, encoding
-        self._file = UserFile(path, lambda file: Book(read_rule_book(file, encoding, options)))
+        self._file = UserFile(path, lambda file: RuleListing(read_rule_book(file, encoding, options)))
 
-    def book(self) -> Book:
+    def book(self) -> RuleListing:
         return self._file.load()[1]
 
-    def can_edit(self, entry: Entry) -> bool:
+    def can_edit(self, entry: RuleEntry) -> bool:
         """YAML, JSON and old workbooks can only be read."""
         name = entry.table.file or self.path
         return entry.table.format != "document" and Path(name).suffix.lower() not in (
@@ -118,7 +118,7 @@ class RuleFile:
         meant += [rule] if rule and new and new.enabled else []
         rows = len(book.entries) + bool(new) - bool(old)
 
-        def is_right(found: Book) -> bool:
+        def is_right(found: RuleListing) -> bool:
             same_rules = Counter(map(_meaning, found.rules.values())) == Counter(map(_meaning, meant))
             return same_rules and len(found.entries) == rows
 
@@ -126,14 +126,14 @@ class RuleFile:
         saved = [x for x in self.book().rules.values() if rule and _meaning(x) == _meaning(rule)]
         return min(saved, key=lambda x: abs(x.line - entry.line), default=rule)
 
-    def _layout(self, file: Path, entry: Entry) -> Layout:
+    def _layout(self, file: Path, entry: RuleEntry) -> Placement:
         table = entry.table
         if table.format == "sheet":
-            return Layout(sheet=table.sheet)
+            return Placement(sheet=table.sheet)
         with open_source(file, self._encoding) as source:
             detected = source.detect_encoding()
             encoding = detected if detected == "utf-8" else source.encoding or detected
-        return Layout(
+        return Placement(
             None, tuple(entry.layout.header), None, table.delimiter or NO_DELIMITER, table.quoted, encoding
         )
 
@@ -142,7 +142,7 @@ def _meaning(rule: Rule) -> tuple[object, ...]:
     return rule.marked_label, rule.source, rule.allow, rule.priority, rule.id
 
 
-def _cells(new: Entry, old: Entry | None, book: Book) -> dict[int, str]:
+def _cells(new: RuleEntry, old: RuleEntry | None, book: RuleListing) -> dict[int, str]:
     """The cells to write, by column from 0."""
     cells = {}
     if old is None:

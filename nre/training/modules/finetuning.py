@@ -22,7 +22,7 @@ USUAL_WIDTH, ROLE_RATE = 384, 30
 
 
 @dataclass(frozen=True)
-class Schedule:
+class Rates:
     """The learning rates of the layers, the book's entries and the encoder's top. They fall to nothing."""
 
     epochs: float
@@ -32,7 +32,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Rollouts:
     """Episodes with their outcomes. A slot is a text and a label that some path leads to.
 
     `slots` has each path's slot, and `chances` how likely each slot is true. Only `counted` paths count.
@@ -44,7 +44,7 @@ class Batch:
     chances: Tensor
 
     @classmethod
-    def of(cls, episodes: Episodes, chances: np.ndarray, labelled: np.ndarray) -> Batch:
+    def of(cls, episodes: Episodes, chances: np.ndarray, labelled: np.ndarray) -> Rollouts:
         """The guess at an unlabelled text rests on its hits, so the match that made a hit teaches nothing."""
         keys, slots = np.unique(
             [(path.row, path.column) for path in episodes.paths], axis=0, return_inverse=True
@@ -72,7 +72,7 @@ class RuleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     the questions to answer. The last step's `info["rewards"]` has each slot's reward in each draw.
     """
 
-    def __init__(self, batch: Batch, cost: float, draws: int) -> None:
+    def __init__(self, batch: Rollouts, cost: float, draws: int) -> None:
         self.batch, self.cost = batch, cost
         self.is_find = np.tile(batch.episodes.asked.is_find.numpy(), (draws, 1))
         self.observation_space = gymnasium.spaces.MultiBinary(self.is_find.shape)
@@ -92,12 +92,12 @@ class RuleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         return np.zeros_like(action, np.int8), rewards.sum(0).mean().item(), True, False, {"rewards": rewards}
 
 
-def likelihood_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
+def likelihood_loss(batch: Rollouts, logits: Tensor, cost: float) -> Tensor:
     truths = batch.best(batch.episodes.table.soft_truths(logits))[:, 0]
     return -(batch.chances @ (truths + 1e-6).log() + (1 - batch.chances) @ (1 - truths + 1e-6).log())
 
 
-def reinforce_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
+def reinforce_loss(batch: Rollouts, logits: Tensor, cost: float) -> Tensor:
     """Each module draws its answer, and is credited with the slots that it bears on, less a baseline."""
     policy = torch.distributions.Bernoulli(logits=logits[:, 0], validate_args=False)
     answers = policy.sample((SAMPLES,))
@@ -115,17 +115,17 @@ def reinforce_loss(batch: Batch, logits: Tensor, cost: float) -> Tensor:
 
 
 @torch.no_grad()
-def reward(soft: SoftMatcher, batches: Sequence[Batch], cost: float) -> float:
+def reward(soft: SoftMatcher, batches: Sequence[Rollouts], cost: float) -> float:
     """What the modules earn by their own yes and no."""
     return sum(batch.rewards(batch.episodes.logits(soft)[:, :1] >= 0, cost).sum().item() for batch in batches)
 
 
 def train(
     soft: SoftMatcher,
-    batches: Sequence[Batch],
-    loss: Callable[[Batch, Tensor, float], Tensor],
+    batches: Sequence[Rollouts],
+    loss: Callable[[Rollouts, Tensor, float], Tensor],
     cost: float,
-    schedule: Schedule,
+    schedule: Rates,
     rng: np.random.Generator,
 ) -> Work[None]:
     layers = [x for x in soft.modules.parameters() if x is not soft.modules.entries]

@@ -18,7 +18,7 @@ from nre.parser.tree import Find, leaves
 from nre.text.words import HAN, words_of
 from nre.training.config import ModulesConfig
 from nre.training.modules.examples import Examples, count_within
-from nre.training.modules.finetuning import Batch, likelihood_loss, reinforce_loss, reward, train
+from nre.training.modules.finetuning import Rollouts, likelihood_loss, reinforce_loss, reward, train
 from nre.training.modules.mining import mine, note_windows
 from nre.training.modules.pretraining import pretrain
 from nre.training.stages import Work, part
@@ -67,10 +67,10 @@ def fit_modules(
 
     executor, everything = soft.bind(rules, neural), np.ones(examples.chances.shape, dtype=bool)
     calibrating, chunks = np.flatnonzero(examples.held_out.any(0)), _chunks(examples, order, config.batch)
-    batches: dict[int, Batch] = {}
+    batches: dict[int, Rollouts] = {}
     for done, rows in enumerate(chunks, 1):
         if episodes := executor.episodes(rows, texts, firings, everything, trunk):
-            batches[rows[0]] = Batch.of(episodes, examples.chances, examples.labelled)
+            batches[rows[0]] = Rollouts.of(episodes, examples.chances, examples.labelled)
             if rows[0] not in calibrating:
                 episodes.paths.clear()  # Millions of matches would slow the garbage collector.
         yield 0.3 + 0.2 * done / len(chunks)

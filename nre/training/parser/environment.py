@@ -38,7 +38,7 @@ class Gain(NamedTuple):
         return min(score, self.right) if self.right < 0 else score
 
 
-class Judge:
+class RewriteScorer:
     """Counts what a label gains on some labelled texts if one of its rules is replaced.
 
     A set of texts is an integer with one bit for each.
@@ -82,7 +82,7 @@ class RewritingEnv(gymnasium.Env[Any, Any]):
     The reward is the judge's score, squashed so that one reckless edit does not drown the rest.
     """
 
-    def __init__(self, judge: Judge, index: int, choices: Choices, precision: float) -> None:
+    def __init__(self, judge: RewriteScorer, index: int, choices: Choices, precision: float) -> None:
         self.index, self.rule, self.choices, self.precision = index, judge.rules[index], choices, precision
         self.observation_space = gymnasium.spaces.Discrete(len(judge.rules))
         self.action_space = gymnasium.spaces.Discrete(len(choices.edits) + 1)

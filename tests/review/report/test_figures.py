@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import nre
 from nre.data.arguments import as_rules
-from nre.data.texts import Batch, read_labelled
+from nre.data.texts import TextRows, read_labelled
 from nre.exact.matcher import Matcher
 from nre.records import LabelledText
 from nre.review.comparison import compare
@@ -24,7 +24,7 @@ MATCHER, OTHER = Matcher(as_rules(PAIRS)), Matcher(as_rules([("A", "ac|ba"), ("B
 
 
 def batch(texts, origin="texts.csv"):
-    return Batch(origin, "text", list(range(2, len(texts) + 2)), [{}] * len(texts), texts)
+    return TextRows(origin, "text", list(range(2, len(texts) + 2)), [{}] * len(texts), texts)
 
 
 @pytest.fixture(scope="module")
