@@ -1,4 +1,5 @@
 import socket
+from unittest.mock import MagicMock
 
 import httpx
 import pytest
@@ -99,6 +100,13 @@ def test_errors_are_json_and_the_log_holds_no_text(client, caplog):
     assert client.get("/fail").json() == {"error": "query.text: Field required."}
     assert client.get("/fail", params={"text": secret}).status_code == 500
     assert "ValueError" in caplog.text and secret not in caplog.text
+
+
+def test_nothing_reaches_the_hosts_telemetry(client, monkeypatch):
+    provider = MagicMock()
+    monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
+    assert client.get("/fail", params={"text": "Quentin"}).status_code == 500
+    assert not provider.mock_calls
 
 
 def test_no_page_may_load_anything_unless_its_route_says_so(client):

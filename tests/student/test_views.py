@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -7,7 +9,7 @@ from nre.student.arrays import group_sums, log_odds
 from nre.student.batch import Batch
 from nre.student.head import Head, Pools
 from nre.student.ngrams import NgramTable, NgramView
-from nre.student.units import Units
+from nre.student.units import MARKED_WEIGHT, Units
 from nre.text.markers import Markers
 from nre.text.passages import Layout
 
@@ -32,6 +34,25 @@ def test_ngram_scores_are_those_of_sublinear_tf_idf(view):
         reference.transform(counts) @ view.weights,
         atol=1e-5,
     )
+
+
+def test_a_unit_weighs_less_the_further_it_is_from_a_marked_span():
+    rng, markers, texts, expected = random.Random(0), Markers(("e1", "e2")), [], []
+    for _ in range(50):
+        words = rng.choices(["far", "远", "<e1>x</e1>", "<e2>y</e2>"], [8, 8, 1, 1], k=rng.randrange(12))
+        texts.append(" ".join(words))
+        marked = [at for at, word in enumerate(words) if "<" in word]
+        distances = [min((abs(at - x) for x in marked), default=1) for at in range(len(words))]
+        expected += [4 / (3 + distance) if distance else MARKED_WEIGHT for distance in distances]
+    np.testing.assert_allclose(Units.of(texts, markers, focus=4).weights, expected)
+
+
+def test_an_ngram_beside_the_markers_counts_for_more(view):
+    layout = Layout(Markers(("e1",), ("e1",)), 99, 99, focus=4)
+    batch = Batch(["<e1>x</e1> z dog z z z z z dog z"], layout)
+    adds = view.contributions(batch, np.array([0]), np.array([0]))
+    assert adds[2] / adds[8] == pytest.approx((4 / 5) / (4 / 11))
+    assert adds.sum() == pytest.approx(view.scores(batch)[0, 0])
 
 
 def test_ngram_contributions_add_up_to_the_score(view):

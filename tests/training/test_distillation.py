@@ -83,10 +83,33 @@ def test_the_confidences_meet_the_expectations():
     np.testing.assert_allclose(np.average(said, 0, ~signals.hits), missed, atol=0.01)
 
 
-def test_the_labels_come_last_through_a_ridge_regression(monkeypatch):
+def test_the_labels_count_through_a_ridge_regression(monkeypatch):
     monkeypatch.setattr(folds, "train_heads", lambda *_: iter(()))
     model = topics.fit(TEXTS, TEXTS[:150], single_label=True)
     assert student_accuracy(model) > 0.85
+
+
+def test_the_teacher_starts_from_the_ridge_regression(monkeypatch):
+    seen, refit = [], Expectations.refit
+    monkeypatch.setattr(
+        Expectations, "refit", lambda *x: seen.append((x[0].signals, x[2].copy())) or refit(*x)
+    )
+    topics.fit(TEXTS, TEXTS[:150], single_label=True)
+    signals, first = seen[0]
+    hit = signals.hits.any(1)
+    assert np.mean(first[hit].argmax(1) == signals.hits[hit].argmax(1)) > 0.9
+
+
+def test_the_ridge_regression_leans_on_the_ngrams_that_the_hits_show_to_tell(monkeypatch):
+    def share_of_filler():
+        view = topics.fit(TEXTS, TEXTS[:60], single_label=True).learned.student.views[0]
+        columns = view.table.columns(Units.of(sorted(set(topics.FILLER)), Markers()).hashes[0])
+        return np.square(view.weights[columns]).sum() / np.square(view.weights).sum()
+
+    monkeypatch.setattr(folds, "train_heads", lambda *_: iter(()))
+    guided = share_of_filler()
+    monkeypatch.setattr(heads, "naive_bayes_paces", lambda data, *_: torch.ones(data.ngrams.shape[1], 4))
+    assert guided < share_of_filler() / 3
 
 
 def test_telling_ngrams_learn_faster(monkeypatch):
