@@ -108,6 +108,7 @@ class HeadsConfig:
     ridge_weight: float = 7.0  # in log-odds, for a ridge regression's difference of 1
     ridge_examples: tuple[int, int] = (3, 9)  # of the usual label, between which that weight sets in
     ridge_penalty: float = 0.5  # times the features' mean squared length
+    steering_labels: tuple[int, int] = (150, 450)  # between which it stops counting during training
     hidden: int = 96  # units of the word vectors' net, for each fold
     vector_width: int = 192
     vector_words: int = 40_000  # the tokenizer's own words that get a vector
@@ -173,6 +174,7 @@ class CalibrationConfig:
     label_prior_hits: float = 8.0  # labelled hits at which a label's own record counts half
     most_target: float = 0.97
     least_threshold: float = 0.1  # spare precision is not spent on labels less likely than this,
+    least_single_threshold: float = 0.25  # or this, where a text has one label and every text a best guess,
     widest_gap: float = 0.5  # or this much less likely than the target,
     gap_labels: int = 1000  # a gap that widens beyond so many labels, which leave no doubt that it is spare
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target

@@ -82,7 +82,8 @@ def choose_thresholds(
     the regexes' own precision, the `hits_suffice` to meet it.
     """
     gap = config.widest_gap * max(len(outcomes.truth) / config.gap_labels, 1)
-    candidates = THRESHOLDS[max(config.least_threshold, target - gap) <= THRESHOLDS]
+    least = config.least_single_threshold if outcomes.single_label else config.least_threshold
+    candidates = THRESHOLDS[max(least, target - gap) <= THRESHOLDS]
     options = []
     for holds_hits, held in enumerate(helds):
         scores = standings(outcomes.logits, held, single_label=outcomes.single_label)

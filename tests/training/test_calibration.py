@@ -53,11 +53,15 @@ def test_new_texts_get_the_precision_asked_for(precision):
 
 
 def test_the_shipped_model_has_the_precision_asked_for_and_the_recall_printed():
-    texts = topics.draw(2000, noise=0.3)
-    model = topics.fit(texts, texts[:900], precision=0.92)
-    precision, recall = topics.measure(model, topics.draw(6000, seed=1, noise=0.3))
-    low, high = model.summary.estimate.recall_interval
-    assert precision == pytest.approx(0.92, abs=0.02) and low <= recall <= high
+    # One draw of 900 labels is itself off by a point or two.
+    precisions, held, new = [], 0, topics.draw(6000, seed=4, noise=0.3)
+    for texts in (topics.draw(2000, seed, noise=0.3) for seed in range(4)):
+        model = topics.fit(texts, texts[:900], precision=0.92)
+        precision, recall = topics.measure(model, new)
+        low, high = model.summary.estimate.recall_interval
+        precisions.append(precision)
+        held += low <= recall <= high
+    assert np.mean(precisions) == pytest.approx(0.92, abs=0.02) and held >= 3
     assert all(label in str(model.summary) for label in model.labels)
 
 

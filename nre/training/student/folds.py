@@ -98,15 +98,16 @@ def _train_fold(
     corpus, heads, share = data.corpus, config.heads, plan.ngram_share
     run = Distillation(corpus, corpus.training_mask(fold, plan.folds), config, single_label=single_label)
     ngrams = TrainedNgrams(data, run, heads)
-    second: TrainedEncoder | TrainedVectors | None = None
-    if data.pooled is None:
-        yield from train_heads([ngrams], [1.0], run, plan.head_steps, rng)
-    else:
-        second = TrainedEncoder(data, run, heads)
-        yield from part(train_heads([ngrams, second], [share, 1 - share], run, plan.head_steps, rng), 0, 0.15)
-        if plan.tuning_steps:
-            yield from part(tune_encoder(ngrams, second, run, plan, config.tuning, rng), 0.15, 0.9)
-            reference.forget_top()
+    encoder = None if data.pooled is None else TrainedEncoder(data, run, heads)
+    linear, shares = ([ngrams, encoder], [share, 1 - share]) if encoder else ([ngrams], [1.0])
+    # Few labels steer the teacher from the start. Many need no help, and it would spread their noise.
+    for view in linear:
+        view.fit_ridge(run, float(np.interp(run.labelled.sum(), heads.steering_labels, (1, 0))))
+    yield from part(train_heads(linear, shares, run, plan.head_steps, rng), 0, 0.15 if encoder else 1)
+    if encoder and plan.tuning_steps:
+        yield from part(tune_encoder(ngrams, encoder, run, plan, config.tuning, rng), 0.15, 0.9)
+        reference.forget_top()
+    second: TrainedEncoder | TrainedVectors | None = encoder
     if data.vectors is not None:
         second = TrainedVectors(data, run, heads)
         yield from part(
@@ -114,6 +115,8 @@ def _train_fold(
             0.9,
             1,
         )
+    for view in linear if second is encoder else [ngrams]:
+        view.fit_ridge(run)
     logits = share * ngrams.logits(asked) + ((1 - share) * second.logits(asked) if second else 0)
     guesses = teachers_chances(run.teacher, logits, corpus.signals.select(asked))
 

@@ -70,8 +70,8 @@ class TrainedView(nn.Module):
 class LinearView(TrainedView):
     """A ridge regression on the labels is added to the trained weights.
 
-    Training soon knows a few labelled texts by heart, and they then stop teaching. Through the regression
-    they go on steering the teacher. It leans on each feature in proportion to its `emphasis`.
+    Training soon knows a few labelled texts by heart, and they then stop teaching. The regression leans on
+    each feature in proportion to its `emphasis`.
     """
 
     emphasis: np.ndarray | float = 1.0
@@ -85,9 +85,9 @@ class LinearView(TrainedView):
         weights, bias = self._arrays()
         return self.read(rows) @ weights + bias
 
-    def fit_ridge(self, run: Distillation) -> None:
+    def fit_ridge(self, run: Distillation, share: float = 1.0) -> None:
         config, targets = self.config, run.targets[run.labelled].numpy()
-        if not run.corpus.is_measured:
+        if not (share and run.corpus.is_measured):
             return
         features = self.read(np.flatnonzero(run.labelled)) * self.emphasis
         unit = float((features**2).sum() / len(targets)) or 1.0
@@ -95,7 +95,7 @@ class LinearView(TrainedView):
         # With two or three examples a label, it would favour the labels that chance gave more.
         weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
         # Under a softmax one class rises and its rival falls. A sigmoid has one logit for both.
-        weight *= 1 if self.softmax else 2
+        weight *= share * (1 if self.softmax else 2)
         self._ridge = weight * np.atleast_2d(ridge.coef_ * self.emphasis).T, weight * ridge.intercept_
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,6 @@ class TrainedNgrams(LinearView):
         self.rate, self.paces = config.ngram_rate, naive_bayes_paces(data, run, config)
         # The hits show which n-grams tell labels apart, and a few labels could not.
         self.emphasis = self.paces.amax(1).numpy()
-        self.fit_ridge(run)
 
     def forward(self, rows: np.ndarray) -> Tensor:
         matrix = self.data.ngrams[rows]
@@ -141,7 +140,6 @@ class TrainedEncoder(LinearView):
         super().__init__(data, data.pooled[0].numel(), run, config)
         self.rate, self.centre = config.pooled_rate, data.pooled.mean(0)
         self.features, self.is_tuned = self.standardise(data.pooled), False
-        self.fit_ridge(run)
 
     def standardise(self, pooled: Tensor) -> Tensor:
         centred = pooled - self.centre.to(pooled.device)

@@ -53,7 +53,6 @@ def tune_encoder(
     yield from run.train(
         forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
     )
-    head.fit_ridge(run)
 
 
 def _clip(layers: nn.Module) -> None:
