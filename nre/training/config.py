@@ -108,7 +108,8 @@ class HeadsConfig:
     ridge_weight: float = 7.0  # in log-odds, for a ridge regression's difference of 1
     ridge_examples: tuple[int, int] = (3, 9)  # of the usual label, between which that weight sets in
     ridge_penalty: float = 0.5  # times the features' mean squared length
-    steering_labels: tuple[int, int] = (150, 450)  # between which it stops counting during training
+    # It counts during training between the middle two numbers of labels, and not beyond the outer two.
+    steering_labels: tuple[int, ...] = (50, 100, 150, 450)
     hidden: int = 96  # units of the word vectors' net, for each fold
     vector_width: int = 192
     vector_words: int = 40_000  # the tokenizer's own words that get a vector

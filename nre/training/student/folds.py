@@ -100,9 +100,9 @@ def _train_fold(
     ngrams = TrainedNgrams(data, run, heads)
     encoder = None if data.pooled is None else TrainedEncoder(data, run, heads)
     linear, shares = ([ngrams, encoder], [share, 1 - share]) if encoder else ([ngrams], [1.0])
-    # Few labels steer the teacher from the start. Many need no help, and it would spread their noise.
+    # The regression steers the teacher from the start, unless labels are too few to trust or need no help.
     for view in linear:
-        view.fit_ridge(run, float(np.interp(run.labelled.sum(), heads.steering_labels, (1, 0))))
+        view.fit_ridge(run, float(np.interp(run.labelled.sum(), heads.steering_labels, (0, 1, 1, 0))))
     yield from part(train_heads(linear, shares, run, plan.head_steps, rng), 0, 0.15 if encoder else 1)
     if encoder and plan.tuning_steps:
         yield from part(tune_encoder(ngrams, encoder, run, plan, config.tuning, rng), 0.15, 0.9)
