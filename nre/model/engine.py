@@ -101,14 +101,14 @@ class Engine:
         columns = np.where((ways == "unknown") | is_blank, -1, columns)
         logits, doubt, passages = self._ask_student(batch, columns)
         student = np.where(columns < 0, -np.inf, logits - doubt)
-        logits = np.where((columns < 0) & ~signals.hits, -np.inf, logits)
+        logits = np.where((columns < 0) & ~signals.hits, -np.inf, logits - signals.remaining(doubt))
 
         soft, least = None, logit(min(learned.decision.threshold, 1 - 1e-9)) + self.margins
         if self.executor:
             candidates = self._candidates(logits, signals, least) & (ways == "usual") & ~is_blank
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
-        logits = self._project(logits - signals.remaining(doubt), signals, soft, least)
+        logits = self._project(logits, signals, soft, least)
         held = held_hits(signals, self.held_rules, doubt) | (signals.hits & (columns < 0))
         if soft is not None:
             held |= soft.accepted & ~signals.vetoed

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nre.exact.matcher import Firings, Matcher
-from nre.student.arrays import best_of_others, logit
+from nre.student.arrays import best_of_others
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,8 @@ class RuleSignals:
         return np.where(self.hits & (self.truths["soft"] == 0), 1, self.truths["soft"])
 
     def remaining(self, doubt: np.ndarray) -> np.ndarray:
-        """A rule that matches is real evidence. A hit ends the doubt; a soft match takes off its log-odds."""
-        truth = self.truths.get("soft", np.zeros_like(doubt))
-        return ~self.hits * (doubt - logit(truth.clip(0.5, 1 - 1e-6))).clip(0)
+        """An exact hit is the owner's word, and ends the student's doubt. A soft match does not."""
+        return ~self.hits * doubt
 
     def with_rival_trees(self) -> RuleSignals:
         """For when the trees of all labels have run: the best truth among the other labels' trees."""

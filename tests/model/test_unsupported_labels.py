@@ -68,17 +68,17 @@ def test_a_short_text_in_another_style_needs_more_evidence():
     assert strange > 2 * alike > 0
 
 
-def test_a_sure_soft_match_is_some_evidence_for_a_short_text(chinese_model):
+def test_only_an_exact_hit_ends_the_doubt_about_a_short_text(chinese_model):
     student = chinese_model.learned.student
     doubts = replace(student, least_words=student.least_words + 1000), replace(student, brevity_cost=0.0)
     wary, credulous = (
         nre.Model(chinese_model.rules, replace(chinese_model.learned, student=x), chinese_model.summary)
         for x in doubts
     )
-    column, texts = wary.labels.index("扒窃"), ["他扒*窃手机", "衣兜里的"]
+    column, texts = wary.labels.index("扒窃"), ["他扒窃手机", "他扒*窃手机", "衣兜里的"]
     lost = logit(credulous.scores(texts)) - logit(wary.scores(texts))
-    truth = next(wary.verdicts(texts)).soft.truth[0, column]
-    assert truth > 0.9 and lost[:, column] == pytest.approx([15 - logit(truth), 15], abs=0.1)
+    assert next(credulous.verdicts(texts)).soft.truth[1, column] > 0.9
+    assert lost[0, column] == pytest.approx(0, abs=0.1) and (lost[1:, column] > 14.9).all()
 
 
 def test_more_passages_do_not_mean_more_labels(crimes):
