@@ -10,6 +10,8 @@ from nre.training.config import CalibrationConfig
 
 # The last one gives the hits only.
 THRESHOLDS = np.append(expit(np.arange(-3.5, 9, 0.05)), 1.5)
+# The probabilities count for as much as this many labelled texts.
+TRUSTED_LABELS = 250
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,12 @@ class Outcomes:
     def right(self, given: np.ndarray) -> np.ndarray:
         """[labels]: how many of the given labels should be right.
 
-        That is the sum of their probabilities, corrected by what the labelled ones show. Only half of the
-        correction counts, so that one lucky text cannot move a threshold far.
+        That is the sum of their probabilities, corrected by what the labelled ones show. Unless those are
+        many, only half of the correction counts, so that one lucky text cannot move a threshold far.
         """
         chances, labelled = expit(self.logits) * given, len(self.truth)
         surprise = (self.truth * given[:labelled] - chances[:labelled]).sum(0)
-        return chances.sum(0) + surprise / 2 * len(given) / labelled
+        return chances.sum(0) + surprise * max(1 - TRUSTED_LABELS / labelled, 0.5) * len(given) / labelled
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,13 @@ def test_new_texts_get_the_precision_asked_for(precision):
     assert truth[expit(logits) >= threshold].mean() == pytest.approx(precision, abs=0.02)
 
 
+@pytest.mark.parametrize("error", [-0.7, 0.7])
+def test_many_labels_overrule_probabilities_that_are_off(error):
+    logits, truth = simulated(10_000, 0)
+    threshold = chosen(logits + error, truth, 0.85).threshold
+    assert truth[expit(logits + error) >= threshold].mean() == pytest.approx(0.85, abs=0.01)
+
+
 def test_the_shipped_model_has_the_precision_asked_for_and_the_recall_printed():
     # One draw of 900 labels is itself off by a point or two.
     precisions, held, new = [], 0, topics.draw(6000, seed=4, noise=0.3)
