@@ -50,7 +50,7 @@ class ModulesConfig:
             Settings(floor=-4.5, book_floor=-7.0, path_floor=-8.2, lift=20.0, rules_tried=12),
             8000,
             3_000_000,
-            Rates(5, 0.002, 0.1, 4e-4),
+            Rates(7, 0.002, 0.1, 4e-4),
             Rates(0.5, 0.0005, 0.015, 2e-5),
             caution=0.2,
         )

@@ -48,7 +48,7 @@ def test_rule_figures_agree_with_re(cases):
         hits = [case for case in cases if fires(source, case.text)]
         others = [{name for name, x in PAIRS if x != source and fires(x, case.text)} for case in hits]
         right = [label in case.truth.labels for case in hits if case.truth and case.truth.random]
-        assert found.hits == figures.Tally(len(hits), len(right), sum(right))
+        assert found.hits == figures.LabelCounts(len(hits), len(right), sum(right))
         assert found.overlap == sum(map(bool, others))
         assert found.conflict == sum(bool(labels - {label}) for labels in others)
         assert found.vetoed == sum(fires(source.partition("@@")[0], case.text) for case in cases) - len(hits)
