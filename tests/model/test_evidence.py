@@ -39,8 +39,12 @@ def test_deleting_the_spans_takes_the_label_and_deleting_others_does_not(chinese
     texts = [row["text"] for row in example("crime", "texts.csv")]
     found = zip(texts, chinese_model.predict(texts), strict=True)
     cases = [(text, item) for text, own in found for item in own.evidence if item.kind != "exact"]
-    count, gone, gone_at_random, covered, by_clauses = map(float, deletion_rows(chinese_model, cases)[-1][1:])
-    assert count >= 10 and gone >= 0.8 and gone > gone_at_random + 0.2 and covered <= 1 / 3
+    rows = {kind: list(map(float, rest)) for kind, *rest in deletion_rows(chinese_model, cases)[1:]}
+    # A soft label cites its rule's match, and the student may still find it in the rest of the text.
+    for kind, least in {"learned": 0.9, "soft": 0.4}.items():
+        count, gone, gone_at_random, covered, _ = rows[kind]
+        assert count >= 10 and gone >= least and gone > gone_at_random + 0.2 and covered <= 1 / 3
+    by_clauses = rows["both"][-1]
     assert by_clauses > 0.6
 
 
