@@ -6,7 +6,7 @@ not depend on what else is in its batch.
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import torch
@@ -67,8 +67,11 @@ class Int8Linear(nn.Module):
         for name, tensor in {"weight": weight, "steps": steps, "bias": bias, "smoothing": smoothing}.items():
             self.register_buffer(name, tensor)
         self._prepared: dict[torch.device, Tensor] = {}
-        # Taking off the inputs' zero through a bias is quicker than oneDNN's own way.
-        self._offsets, self._zeros = -ZERO * weight.sum(1) * steps, torch.zeros(len(steps), dtype=torch.long)
+
+    @cached_property
+    def _zero_points(self) -> tuple[Tensor, Tensor]:
+        """The weights', and the inputs' as a bias, which is quicker than oneDNN's own way."""
+        return torch.zeros(len(self.steps), dtype=torch.long), -ZERO * self.weight.sum(1) * self.steps
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[tokens, inputs] to [tokens, outputs]."""
@@ -87,7 +90,7 @@ class Int8Linear(nn.Module):
         steps = largest.clamp_(min=1e-12).div_(INPUT_STEPS)
         # torch's direct conversion of floats to unsigned bytes is slower.
         rounded = (inputs * steps.reciprocal()).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
-        operands = rounded, 1.0, 0, weight, self.steps, self._zeros, self._offsets
+        operands = rounded, 1.0, 0, weight, self.steps, *self._zero_points
         sums = torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self.bias, sums, steps, out=sums)
 
