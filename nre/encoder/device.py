@@ -9,6 +9,10 @@ import torch
 
 from nre.errors import NreError
 
+if hasattr(os, "register_at_fork"):
+    # OpenMP's threads do not survive a fork, and a child that waited for them would hang.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
 
 def choose_device(name: str | None) -> torch.device:
     """Without a name, CUDA if torch reports it, and else the CPU."""

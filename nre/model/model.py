@@ -27,6 +27,7 @@ from nre.parser.rules import Rule, rules_from_document, rules_to_document
 from nre.parser.tree import Program
 from nre.records import Prediction
 from nre.student.arrays import logit, sigmoid
+from nre.student.threads import small_matrices
 
 if TYPE_CHECKING:
     from nre.modules.book import Entry
@@ -146,7 +147,7 @@ class Model(Identified):
         starts = np.unique(sizes, return_index=True)[1].tolist()
         for start, end in zip(starts, [*starts[1:], len(texts)], strict=False):
             try:
-                with guard():
+                with guard(), small_matrices():
                     verdicts = self.engine.judge(texts[start:end])
             except RuleTimeout as error:
                 error.row = None if error.row is None else start + error.row

@@ -12,7 +12,6 @@ from torch import nn
 from nre.data.unmarked import MarkerCheck
 from nre.encoder.device import choose_device, deterministic, enough_memory
 from nre.encoder.pretrained import Pretrained, default_encoder
-from nre.encoder.threads import small_matrices
 from nre.encoder.transformer import Encoder
 from nre.exact.matcher import Matcher
 from nre.model.engine import soft_rules, truth_logits
@@ -25,6 +24,7 @@ from nre.modules.book import Entry
 from nre.modules.soft import Executor, SoftMatcher
 from nre.parser.rules import Rule, rules_to_document
 from nre.records import LabelledText
+from nre.student.threads import small_matrices
 from nre.training.calibration import Calibration, calibrate
 from nre.training.config import TrainConfig
 from nre.training.corpus import Corpus, gather

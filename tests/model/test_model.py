@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import nre
 from nre.exact.matcher import Matcher
@@ -113,6 +115,32 @@ def test_a_pool_gives_the_serial_result(model, texts, method):
     with multiprocessing.get_context(method).Pool(1) as pool:
         first, second = pool.map_async(model.predict, [texts[:25], texts[25:]]).get(timeout=200)
     assert labels_of(first + second) == serial
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_that_has_only_loaded_a_model_can_fork(model_folder):
+    code = (
+        "import os, sys, torch, nre; nre.load(sys.argv[1]).predict(['a']); torch.set_num_threads(2);"
+        "os._exit(os.waitstatus_to_exitcode(os.wait()[1]) if os.fork() else torch.get_num_threads() - 1)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, model_folder]).returncode == 0
+
+
+def test_numpy_has_one_thread_while_a_model_predicts_and_its_own_afterwards(model, texts, monkeypatch):
+    pools = ThreadpoolController().select(internal_api="openblas")
+    if not pools.lib_controllers:
+        pytest.skip("numpy has no OpenBLAS here")
+    seen, judge = set(), model.engine.judge
+
+    def spy(batch):
+        verdicts = judge(batch)
+        seen.add(min(pool["num_threads"] for pool in pools.info()))
+        return verdicts
+
+    monkeypatch.setattr(model.engine, "judge", spy)
+    with pools.limit(limits=2):
+        model.predict(texts)
+        assert (seen, {pool["num_threads"] for pool in pools.info()}) == ({1}, {2})
 
 
 def test_matching_from_python_loads_no_torch():
