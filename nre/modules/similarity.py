@@ -33,6 +33,7 @@ CHINESE_SCALE = 0.85
 LEAST_AMONG_OTHERS = 0.2
 SHORTEST_TYPO = 5
 WIDEST_WINDOW = 5
+MOST_COMPARED = 4_000_000  # pairs of words whose similarity is kept
 
 
 class Similarity:
@@ -68,6 +69,7 @@ class Similarity:
                 0
             )
         self.scales = np.where(is_chinese & levels, CHINESE_SCALE, 1).astype(np.float32)
+        self._compared: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self.poles: dict[int, list[int]] = defaultdict(list)
         self.typos: dict[str, list[int]] = defaultdict(list)
         for word, column in self.columns.items():
@@ -76,9 +78,21 @@ class Similarity:
             for typo in _slips(word):
                 self.typos[typo].append(column)
 
+    def _compare_once(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Most of a text's words have been met before."""
+        if len(self._compared) * len(self.columns) > MOST_COMPARED:
+            self._compared = {}
+        compared = self._compared
+        if new := [word for word in words if word not in compared]:
+            compared.update(zip(new, zip(*self.compare(new), strict=True), strict=True))
+        similar, sides = zip(*map(compared.__getitem__, words), strict=True)
+        return np.array(similar), np.array(sides)
+
     def compare(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Two arrays [words, the phrases' words]: the similarity, and -1 for opposites, 1 for synonyms."""
-        similar = np.minimum((self.look_up(words) @ self.vectors.T - self.shifts) * self.scales, RELATED)
+        # Summed in double precision, a word's row is the same whichever words it came with.
+        cosines = np.matmul(self.look_up(words), self.vectors.T, dtype=np.float64).astype(np.float32)
+        similar = np.minimum((cosines - self.shifts) * self.scales, RELATED)
         sides = np.zeros(similar.shape, dtype=np.int8)
         typos: dict[int, list[int]] = {}
         for row, word in enumerate(words):
@@ -136,7 +150,7 @@ class Similarity:
         `words` are the texts' words end to end, as places in `vocabulary`, and `rows` says whose they are.
         A window's words are `joined`, each to the one before it. `wanted` is [rows, phrases].
         """
-        compared = self.compare(vocabulary)
+        compared = self._compare_once(vocabulary)
         # The similarity at which one word for one word would reach the floor; among others, it may be less.
         # Each word of the phrase needs such a partner in the text, and a window begins and ends with one.
         always, weakest, mean, used, _, brevity, stray = self.weights
