@@ -6,14 +6,16 @@ not depend on what else is in its batch.
 
 from __future__ import annotations
 
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 # Weights have seven bits, since AVX2 adds pairs of products in sixteen and would saturate.
-WEIGHT_STEPS, INPUT_STEPS, ZERO = 63, 127, 128
+WEIGHT_STEPS = 63
+# The bytes that end a rounded row of inputs. Their weights are zero.
+ROW_TAIL = 8
 
 
 @cache
@@ -66,33 +68,32 @@ class Int8Linear(nn.Module):
         super().__init__()
         for name, tensor in {"weight": weight, "steps": steps, "bias": bias, "smoothing": smoothing}.items():
             self.register_buffer(name, tensor)
-        self._prepared: dict[torch.device, Tensor] = {}
-
-    @cached_property
-    def _zero_points(self) -> tuple[Tensor, Tensor]:
-        """The weights', and the inputs' as a bias, which is quicker than oneDNN's own way."""
-        return torch.zeros(len(self.steps), dtype=torch.long), -ZERO * self.weight.sum(1) * self.steps
+        self._prepared: dict[torch.device, tuple[Tensor, ...]] = {}
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[tokens, inputs] to [tokens, outputs]."""
         if self.smoothing is not None:
             inputs = inputs * self.smoothing
         is_whole = inputs.is_cpu and has_int8_kernel()
-        if (weight := self._prepared.get(inputs.device)) is None:
-            weight = self._prepared[inputs.device] = (
-                torch.ops.onednn.qlinear_prepack(self.weight, None)
-                if is_whole
-                else self.weight * self.steps[:, None]
-            )
+        if (prepared := self._prepared.get(inputs.device)) is None:
+            prepared = self._prepared[inputs.device] = self._prepare(is_whole=is_whole)
         if not is_whole:
-            return nn.functional.linear(inputs, weight, self.bias)
-        largest = torch.maximum(inputs.amax(1, keepdim=True), inputs.amin(1, keepdim=True).neg_())
-        steps = largest.clamp_(min=1e-12).div_(INPUT_STEPS)
-        # torch's direct conversion of floats to unsigned bytes is slower.
-        rounded = (inputs * steps.reciprocal()).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
-        operands = rounded, 1.0, 0, weight, self.steps, *self._zero_points
-        sums = torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
-        return torch.addcmul(self.bias, sums, steps, out=sums)
+            return nn.functional.linear(inputs, *prepared)
+        *weights, totals, bias = prepared
+        # In one pass, a row becomes bytes, followed by its step and its least value as floats.
+        rounded = torch.ops.quantized.embedding_bag_byte_prepack.default(inputs)
+        sums = torch.ops.onednn.qlinear_pointwise.default(
+            rounded, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        scales = rounded[:, -ROW_TAIL:].view(torch.float32)
+        return torch.addcmul(bias, sums, scales[:, :1], out=sums).addcmul_(totals, scales[:, 1:])
+
+    def _prepare(self, *, is_whole: bool) -> tuple[Tensor, ...]:
+        if not is_whole:
+            return self.weight * self.steps[:, None], self.bias
+        packed = torch.ops.onednn.qlinear_prepack(nn.functional.pad(self.weight, (0, ROW_TAIL)), None)
+        zero_points = torch.zeros(len(self.steps), dtype=torch.long)
+        return packed, self.steps, zero_points, self.weight.sum(1) * self.steps, self.bias
 
     def rounded(self, *, int8: bool) -> dict[str, Tensor]:
         return dict(self.named_buffers())
