@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +53,9 @@ class Norm(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         return functional.layer_norm(states, self.weight.shape, self.weight, self.bias, self.epsilon)
+
+    def rounded(self, *, int8: bool) -> dict[str, Tensor]:
+        return {name: x.clone() for name, x in self.state_dict().items()}
 
 
 class Embeddings(nn.Module):
@@ -110,13 +114,8 @@ class Layer(nn.Module):
 
     def rounded(self, *, int8: bool) -> dict[str, Tensor]:
         """The weights as a model folder holds them."""
-        weights: dict[str, Tensor] = {}
-        for name, part in self.named_children():
-            if isinstance(part, Linear | Int8Linear):
-                weights |= prefixed(name, part.rounded(int8=int8))
-            else:
-                weights |= prefixed(name, {key: x.clone() for key, x in part.state_dict().items()})
-        return weights
+        parts: dict[str, Any] = dict(self.named_children())
+        return {f"{at}.{name}": x for at in parts for name, x in parts[at].rounded(int8=int8).items()}
 
     def frozen(self, *, int8: bool) -> Layer:
         return Layer(self.rounded(int8=int8), self.architecture).requires_grad_(False)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from nre.encoder.device import training_dtype
 from nre.encoder.layers import Architecture, Embeddings, Layer, Runs, prefixed, under
+from nre.encoder.linear import Linear
 from nre.encoder.merging import group_starts
 from nre.encoder.tokens import Tokens, tokenize
 from nre.encoder.windows import read_in_windows
@@ -159,11 +160,9 @@ class Encoder(nn.Module):
 
     def _read_top(self, states: Tensor, lengths: np.ndarray) -> Tensor:
         """Without gradients, a top that is being tuned reads as it will once it is saved."""
-        top = self.top
-        if torch.is_grad_enabled() and any(weight.requires_grad for weight in top.parameters()):
+        top = self.top if self.is_frozen or torch.is_grad_enabled() else self._frozen(self.top)
+        if any(isinstance(layer.up, Linear) and layer.up.weight.requires_grad for layer in top):
             states = states.to(training_dtype(self.device))
-        elif not self.is_frozen:
-            top = self._frozen(top)
         return read_in_windows(
             states, lengths, self.window, lambda x, _, runs: _through(top, x, runs)
         ).float()

@@ -16,7 +16,7 @@ class CorpusConfig:
     hits_kept: int = 100  # a sample keeps this many hits of each label
     long_text_tokens: int = 100  # texts that average more are not read by the encoder
     least_usual_length: int = 60  # in characters; no passage is cut shorter
-    reach: int = 6  # words that are read before the first marker and after the last
+    reach: int = 4  # words that are read before the first marker and after the last
     focus: int = 4  # units from a marked span at which an n-gram counts half
     least_labelled: int = 20  # random labels that can measure anything
     least_hits: int = 30  # hits that can teach without labels
@@ -117,18 +117,21 @@ class HeadsConfig:
 
 @dataclass(frozen=True)
 class TuningConfig:
-    layers: int = 3  # at the top of the encoder
+    layers: int = 2  # at the top of the encoder
+    marked_layers: int = 3  # the same with markers, which only the tuned layers see
     marked_depth: int = 6  # higher layers sum up the topic, and forget how marked parts stand to each other
-    texts: int = 2400  # drawn for each fold, beside the labels' epochs
-    tokens: int = 30_000  # the most that those texts may hold
-    marked_tokens: int = 90_000  # the same with markers, which the pretrained layers have never seen
+    texts: int = 7200  # drawn for all folds together, beside the labels' epochs
+    tokens: int = 90_000  # the most that those texts may hold
+    gap_power: float = 0.7  # a text is drawn in proportion to this power of its gap to the teacher,
+    least_gap: float = 0.1  # plus this share of the mean gap
     epochs: float = 3.0  # over the labelled texts
     most_epochs: float = 6.0  # over a small corpus
     most_tokens: int = 600_000  # for each fold
-    least_steps: int = 50  # fewer gain nothing, unless there are markers to learn
+    least_texts: int = 1600  # where a fold can afford fewer, only markers are worth tuning for
     batch: int = 32
-    label_share: float = 0.5
-    rate: float = 6e-4  # for an encoder of width 384; a wider one gets less
+    label_share: float = 0.35
+    adapters: bool = True  # in place of the layers' own weights, at half the cost
+    rate: float = 6e-4
     head_rate: float = 1e-2
     role_rate: float = 1e-2
     head_start: float = 0.5  # the frozen head is scaled by this, so that the layers have something to learn
@@ -196,6 +199,16 @@ class UnmeasuredConfig:
 
 
 @dataclass(frozen=True)
+class ManyLabelsConfig:
+    """What takes their place from so many `labels` on, which can teach a larger student."""
+
+    labels: int = 2000
+    reach: int = 6
+    layers: int = 3
+    adapters: bool = False
+
+
+@dataclass(frozen=True)
 class TrainConfig:
     corpus: CorpusConfig = field(default_factory=CorpusConfig)
     modules: ModulesConfig = field(default_factory=ModulesConfig)
@@ -207,6 +220,15 @@ class TrainConfig:
     combination: CombinationConfig = field(default_factory=CombinationConfig)
     calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
     unmeasured: UnmeasuredConfig = field(default_factory=UnmeasuredConfig)
+    many_labels: ManyLabelsConfig = field(default_factory=ManyLabelsConfig)
+
+    def with_many_labels(self) -> TrainConfig:
+        own = self.many_labels
+        return replace(
+            self,
+            corpus=replace(self.corpus, reach=own.reach),
+            tuning=replace(self.tuning, layers=own.layers, adapters=own.adapters),
+        )
 
     def without_labels(self, *, has_markers: bool) -> TrainConfig:
         own = self.unmeasured

@@ -63,6 +63,8 @@ def fit_model(
     options = replace(options, single_label=options.single_label or matcher.first_match)
     inputs = rules_to_document(rules), texts, labelled, options, pinned, phrases, config
     stages = Stages(inputs, options.seed, checkpoints, progress=progress)
+    if len(labelled) >= config.many_labels.labels:
+        config = config.with_many_labels()
     corpus = gather(
         matcher,
         texts,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nre.encoder.transformer import Depths
 from nre.text.words import HAN
-from nre.training.config import TrainConfig
+from nre.training.config import TrainConfig, TuningConfig
 from nre.training.corpus import Corpus
 from nre.training.options import FitOptions
 
@@ -38,7 +38,8 @@ def plan_fit(
     tuning, heads, tags = config.tuning, config.heads, corpus.layout.markers.tags
     labelled, reads_texts = int(corpus.labelled.sum()), not corpus.is_long
     used = min(layer_count, tuning.marked_depth) if tags else layer_count
-    trunk, sample = max(used - tuning.layers, 0), corpus.texts[:: len(corpus.texts) // 300 + 1]
+    trunk = max(used - (tuning.marked_layers if tags else tuning.layers), 0)
+    sample = corpus.texts[:: len(corpus.texts) // 300 + 1]
     # Chinese characters say little alone, so the modules read each word through all the layers.
     is_chinese = sum(bool(HAN.search(text)) for text in sample) > len(sample) / 10
     top, word_top = (used - trunk) * reads_texts, (layer_count - trunk) * (is_chinese and not options.fast)
@@ -46,12 +47,7 @@ def plan_fit(
 
     second = ("vectors",) if options.fast else ("encoder",)
     views = () if options.student == "none" else ("ngrams", *second * reads_texts)
-    affordable = (tuning.marked_tokens if tags else tuning.tokens) / (corpus.tokens + 2)
-    drawn = min(
-        min(tuning.texts, affordable) + tuning.epochs * labelled, tuning.most_epochs * len(corpus.texts)
-    )
-    steps = int(min(drawn, tuning.most_tokens / (corpus.tokens + 2)) / tuning.batch)
-    tuning_steps = steps if top and views and (tags or steps >= tuning.least_steps) else 0
+    tuning_steps = _tuning_steps(corpus, heads.folds, tuning) if top and views else 0
     beside = config.distillation.ngram_share if tuning_steps else config.distillation.untuned_ngram_share
     share = beside if reads_texts else 1.0
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
@@ -68,7 +64,8 @@ def plan_fit(
     how = f"{encoder} reads it" if reads_texts else "the encoder reads no whole text"
     reasons = [f"On average {read} has {corpus.tokens:.0f} tokens, so {how}."]
     if views:
-        tuned = f", and tunes {top} of {used} layers for {tuning_steps} steps" if tuning_steps else ""
+        layers = f"{'adapters on ' * tuning.adapters}{top} of {used} layers"
+        tuned = f", and tunes {layers} for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
             f"The student reads {' and '.join(views)}. "
             f"Each of {folds} folds trains for {head_steps} steps{tuned}."
@@ -81,3 +78,12 @@ def plan_fit(
         else "No fair sample of labels sets the threshold."
     )
     return FitPlan(encoder, depths, views, share, folds, count, head_steps, tuning_steps, tuple(reasons))
+
+
+def _tuning_steps(corpus: Corpus, folds: int, tuning: TuningConfig) -> int:
+    length, labelled = corpus.tokens + 2, tuning.epochs * corpus.labelled.sum()
+    most = min(tuning.most_epochs * len(corpus.texts), tuning.most_tokens / length)
+    affordable = min(tuning.tokens / folds / length + labelled, most)
+    if affordable < tuning.least_texts and not corpus.layout.markers.tags:
+        return 0
+    return int(min(tuning.texts / folds + labelled, affordable) / tuning.batch)

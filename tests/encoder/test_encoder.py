@@ -10,6 +10,7 @@ from nre.encoder import linear, transformer
 from nre.encoder.merging import GROUP, NEAR, group_starts
 from nre.encoder.pretrained import Pretrained
 from nre.encoder.transformer import Depths, Encoder
+from nre.encoder.tuning import adapted
 from nre.encoder.windows import read_in_windows
 from nre.text.markers import Markers, roles_of
 
@@ -88,6 +89,37 @@ def test_gradients_in_bfloat16_are_those_of_floats(pretrained, monkeypatch):
         gradients.append(torch.cat([x.flatten() for x in torch.autograd.grad(loss, tuned)]))
     assert not torch.equal(*gradients)
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9])
+def test_adapters_get_the_same_gradients_through_int8_as_through_floats(pretrained, scale):
+    gradients = []
+    for int8 in (False, True):
+        encoder = pretrained.encoder(Markers(), Depths(0, 2))
+        encoder.int8 = int8
+        torch.manual_seed(0)
+        with adapted(encoder):
+            tuned = [x for x in encoder.parameters() if x.requires_grad]
+            loss = scale * torch.cat(states_of(encoder, TEXTS))[:, :5].sin().sum()
+            gradients.append([x / scale for x in torch.autograd.grad(loss, tuned)])
+    assert not torch.equal(gradients[0][-1], gradients[1][-1])
+    for exact, rounded in zip(*gradients, strict=True):
+        assert (exact - rounded).norm() <= 0.06 * exact.norm()
+
+
+def test_what_adapters_learn_ends_up_in_the_weights(pretrained):
+    encoder = pretrained.encoder(Markers(), Depths(0, 2), int8=False)
+    untuned, names = torch.cat(states_of(encoder, TEXTS)), set(encoder.state_dict())
+    with adapted(encoder):
+        torch.testing.assert_close(torch.cat(states_of(encoder, TEXTS)), untuned)
+        for layer in encoder.top:
+            torch.nn.init.normal_(layer.down.up)
+        tuned = torch.cat(states_of(encoder, TEXTS))
+        with torch.no_grad():
+            torch.testing.assert_close(torch.cat(states_of(encoder, TEXTS)), tuned, atol=0.01, rtol=0)
+    assert not torch.allclose(tuned, untuned, atol=0.1)
+    assert set(encoder.state_dict()) == names
+    torch.testing.assert_close(torch.cat(states_of(encoder, TEXTS)), tuned, atol=1e-4, rtol=0)
 
 
 def test_windows_give_back_every_position_once_and_with_context():

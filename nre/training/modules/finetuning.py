@@ -12,13 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nre.encoder.tuning import top_rate
 from nre.modules.soft import Episodes, SoftMatcher
 from nre.training.stages import Work
 
 Info = dict[str, Any]
 SAMPLES = 8
 ENTROPY = 0.003
-USUAL_WIDTH, ROLE_RATE = 384, 30
+# The markers' roles start from nothing, so they learn this many times as fast as the top.
+ROLE_RATE = 30
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,8 @@ def train(
     layers = [x for x in soft.modules.parameters() if x is not soft.modules.entries]
     rates = [(layers, schedule.layers), ([soft.modules.entries], schedule.entries)]
     if soft.settings.states == "top":
-        # The markers' roles start from nothing, and a wider encoder than the usual is more easily wrecked.
-        rate = schedule.top * min(USUAL_WIDTH / soft.encoder.width, 1) ** 2
         rates += [
-            (list(soft.encoder.top.parameters()), rate),
+            (list(soft.encoder.top.parameters()), top_rate(soft.encoder, schedule.top)),
             ([soft.encoder.roles.weight], ROLE_RATE * schedule.top),
         ]
     optimizer = torch.optim.AdamW([{"params": own} for own, _ in rates], weight_decay=0.05, fused=True)

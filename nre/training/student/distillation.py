@@ -68,14 +68,18 @@ class Distillation:
             )
         self.opinions = np.tile(self.prior, (len(truth), 1))
 
-    def sample_weights(self, label_share: float) -> np.ndarray:
-        """The chance of drawing each text. The hits of rare labels are drawn more often."""
+    def sample_weights(self, label_share: float, factors: np.ndarray | float = 1.0) -> np.ndarray:
+        """The chance of drawing each text. The hits of rare labels are drawn more often.
+
+        `factors` [texts] say which of the unlabelled texts to prefer.
+        """
         hits, unlabelled = self.corpus.signals.hits, self.allowed & ~self.labelled
         rarity = (hits / np.sqrt(hits.sum(0).clip(1))).sum(1) / hits.sum(1).clip(1)
         weights = np.where(
             hits.any(1), self.config.hit_weight * rarity / rarity[rarity > 0].mean() if hits.any() else 0, 1
         )
-        weights = weights * unlabelled / max(weights[unlabelled].sum(), 1)
+        weights = weights * factors * unlabelled
+        weights /= weights.sum() or 1
         labels = self.labelled * np.where(self.corpus.pinned, self.config.pinned_weight, 1)
         # A handful of labels cannot fill a large share of every batch.
         count = labels.sum()

@@ -19,10 +19,13 @@ from nre.training.config import ExpectationConfig
 DAMPING, LONGEST_STEP = 0.7, 2.0
 
 
+def chances(logits: np.ndarray, labels: int) -> np.ndarray:
+    """[texts, labels], from `logits` that may have a last column for no label."""
+    return softmax(logits, 1)[:, :labels] if logits.shape[1] > labels else expit(logits)
+
+
 def teachers_chances(teacher: Teacher, logits: np.ndarray, signals: RuleSignals) -> np.ndarray:
-    """[texts, labels], from the student's `logits`, which may have a last column for no label."""
-    projected, labels = teacher.project(logits, signals), signals.hits.shape[1]
-    return softmax(projected, 1)[:, :labels] if logits.shape[1] > labels else expit(projected)
+    return chances(teacher.project(logits, signals), signals.hits.shape[1])
 
 
 @dataclass(frozen=True)

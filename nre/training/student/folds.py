@@ -6,6 +6,7 @@ fold has its own. The student that is shipped is the folds' mean, and has learne
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,7 +22,14 @@ from nre.training.plan import FitPlan
 from nre.training.stages import Result, Stages, Work, part
 from nre.training.student.distillation import Distillation
 from nre.training.student.expectations import teachers_chances
-from nre.training.student.heads import TrainedEncoder, TrainedNgrams, TrainedVectors, train_heads
+from nre.training.student.heads import (
+    LinearView,
+    TrainedEncoder,
+    TrainedNgrams,
+    TrainedVectors,
+    TrainedView,
+    train_heads,
+)
 from nre.training.student.training_set import TrainingSet
 from nre.training.student.tuning import tune_encoder
 
@@ -107,20 +115,16 @@ def _train_fold(
     if encoder and plan.tuning_steps:
         yield from part(tune_encoder(ngrams, encoder, run, plan, config.tuning, rng), 0.15, 0.9)
         reference.forget_top()
-    second: TrainedEncoder | TrainedVectors | None = encoder
+    shipped: Sequence[TrainedView] = linear
     if data.vectors is not None:
-        second = TrainedVectors(data, run, heads)
-        yield from part(
-            train_heads([ngrams, second], [share, 1 - share], run, 2 * plan.head_steps, rng, run.opinions),
-            0.9,
-            1,
-        )
-    for view in linear if second is encoder else [ngrams]:
+        shipped = ngrams, TrainedVectors(data, run, heads)
+        yield from part(train_heads(shipped, shares, run, 2 * plan.head_steps, rng, run.opinions), 0.9, 1)
+    for view in (own for own in shipped if isinstance(own, LinearView)):
         view.fit_ridge(run)
-    logits = share * ngrams.logits(asked) + ((1 - share) * second.logits(asked) if second else 0)
+    logits = np.tensordot(shares, [view.logits(asked) for view in shipped], 1)
     guesses = teachers_chances(run.teacher, logits, corpus.signals.select(asked))
 
-    views, labels = [ngrams.view(), *([second.view()] if second else [])], corpus.truth.shape[1]
+    views, labels = [view.view() for view in shipped], corpus.truth.shape[1]
     usual = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
     weights = _view_weights(plan, single_label)
     student = Student(views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost)

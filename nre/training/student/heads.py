@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from nre.student.encoder_view import EncoderView
 from nre.student.head import Head
 from nre.student.ngrams import NgramView
+from nre.student.student import View
 from nre.student.vectors import VectorView
 from nre.training.config import HeadsConfig
 from nre.training.stages import Work
@@ -57,6 +58,9 @@ class TrainedView(nn.Module):
     def logits(self, rows: np.ndarray | None) -> np.ndarray:
         """As the view would give them if it were saved now."""
         return self.eval()(rows).numpy()
+
+    @abstractmethod
+    def view(self) -> View: ...
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return (self.weights * self.paces).detach().numpy(), self.bias.detach().numpy().copy()
@@ -151,9 +155,11 @@ class TrainedEncoder(LinearView):
         )
 
     def read(self, rows: np.ndarray | None) -> np.ndarray:
-        if rows is None:
-            return self.features.numpy()
-        return (self.standardise(self.data.pool(rows)) if self.is_tuned else self.features[rows]).numpy()
+        if self.is_tuned:
+            return self.standardise(
+                self.data.pool(np.arange(len(self.features)) if rows is None else rows)
+            ).numpy()
+        return (self.features if rows is None else self.features[rows]).numpy()
 
     def view(self) -> EncoderView:
         centre = self.centre.numpy()

@@ -1,17 +1,20 @@
 """Tuning the encoder's top layers, with the head that was trained on them as they were."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import nn
 
+from nre.encoder.tuning import adapted, top_rate
 from nre.student.encoder_view import pool
 from nre.training.config import TuningConfig
 from nre.training.plan import FitPlan
 from nre.training.stages import Work
 from nre.training.student.distillation import Distillation, Outputs, Schedule
+from nre.training.student.expectations import chances, teachers_chances
 from nre.training.student.heads import TrainedEncoder, TrainedNgrams
 
-USUAL_WIDTH = 384
 # A text this many times the usual length would take a batch's memory.
 HUGE = 20
 
@@ -27,7 +30,9 @@ def tune_encoder(
     """The trunk's states never change, so only the top runs."""
     encoder, trunk, share = head.data.encoder, head.data.trunk, plan.ngram_share
     assert encoder is not None
-    fixed = share * ngrams.logits(None)
+    fixed, lengths = share * ngrams.logits(None), np.array([len(states) for _, states in trunk])
+    weights = _sample_weights(head, run, tuning) * (lengths <= HUGE * np.median(lengths))
+    batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, rng)
     with torch.no_grad():
         head.weights.mul_(tuning.head_start)
     head.is_tuned = True
@@ -41,18 +46,23 @@ def tune_encoder(
         now = fixed[rows] + (1 - share) * logits.detach().numpy()
         return Outputs([logits], tuning.memory * run.opinions[rows] + (1 - tuning.memory) * now)
 
-    rates = tuning.rate * min(USUAL_WIDTH / encoder.width, 1) ** 2, tuning.role_rate, tuning.head_rate
-    parts = zip((encoder.top, encoder.roles, head), rates, strict=True)
-    optimizer = torch.optim.AdamW(
-        [{"params": part.parameters(), "lr": rate} for part, rate in parts], fused=True
-    )
-    optimizer.register_step_pre_hook(lambda *_: _clip(encoder.top))
-    lengths = np.array([len(states) for _, states in trunk])
-    weights = run.sample_weights(tuning.label_share) * (lengths <= HUGE * np.median(lengths))
-    batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, rng)
-    yield from run.train(
-        forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
-    )
+    with adapted(encoder) if tuning.adapters else nullcontext():
+        rates = top_rate(encoder, tuning.rate), tuning.role_rate, tuning.head_rate
+        parts = zip((encoder.top, encoder.roles, head), rates, strict=True)
+        optimizer = torch.optim.AdamW(
+            [{"params": part.parameters(), "lr": rate} for part, rate in parts], fused=True
+        )
+        optimizer.register_step_pre_hook(lambda *_: _clip(encoder.top))
+        yield from run.train(
+            forward, Schedule(optimizer, batches, warm_up=0.08, hold=0, sharpness=tuning.sharpness)
+        )
+
+
+def _sample_weights(head: TrainedEncoder, run: Distillation, tuning: TuningConfig) -> np.ndarray:
+    """The layers have most to learn where the head, on the untuned ones, is far from the teacher."""
+    taught = teachers_chances(run.teacher, tuning.sharpness * run.opinions, run.corpus.signals)
+    gaps = np.abs(taught - chances(head.logits(None), taught.shape[1])).sum(1)
+    return run.sample_weights(tuning.label_share, (gaps + tuning.least_gap * gaps.mean()) ** tuning.gap_power)
 
 
 def _clip(layers: nn.Module) -> None:
