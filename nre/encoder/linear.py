@@ -16,6 +16,8 @@ from torch import Tensor, nn
 WEIGHT_STEPS = 63
 # The bytes that end a rounded row of inputs. Their weights are zero.
 ROW_TAIL = 8
+# oneDNN compiles and keeps a kernel for each number of rows, so larger numbers are rounded up.
+FEW_ROWS, ROW_GRAIN = 64, 8
 
 
 @cache
@@ -82,9 +84,11 @@ class Int8Linear(nn.Module):
         *weights, totals, bias = prepared
         # In one pass, a row becomes bytes, followed by its step and its least value as floats.
         rounded = torch.ops.quantized.embedding_bag_byte_prepack.default(inputs)
+        spare = -len(rounded) % ROW_GRAIN if len(rounded) > FEW_ROWS else 0
+        padded = nn.functional.pad(rounded, (0, 0, 0, spare)) if spare else rounded
         sums = torch.ops.onednn.qlinear_pointwise.default(
-            rounded, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+            padded, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )[: len(rounded)]
         scales = rounded[:, -ROW_TAIL:].view(torch.float32)
         return torch.addcmul(bias, sums, scales[:, :1], out=sums).addcmul_(totals, scales[:, 1:])
 

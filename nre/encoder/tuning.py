@@ -28,7 +28,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, there: nn.Module, back: nn.Module) -> Tensor:
         context.back = back
-        return there(inputs)
+        return there(inputs).detach()  # A view could not be added to in place.
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -11,10 +11,13 @@ from nre.model.teacher import Teacher
 from nre.records import LabelledText
 from nre.student.units import Units
 from nre.text.markers import Markers
-from nre.training.config import DistillationConfig, ExpectationConfig, TrainConfig
-from nre.training.student import distillation, folds, heads
+from nre.training.config import DistillationConfig, ExpectationConfig, ManyLabelsConfig, TrainConfig
+from nre.training.options import FitOptions
+from nre.training.pipeline import fit_model
+from nre.training.student import distillation, folds, heads, tuning
 from nre.training.student.expectations import Expectations
 from tests import topics
+from tests.conftest import DATA
 
 TEXTS, NEW = topics.draw(1200), topics.draw(1500, seed=1)
 
@@ -142,6 +145,34 @@ def test_no_fold_sees_its_own_labels(monkeypatch):
     )
     np.testing.assert_array_equal(runs[0][1], runs[3][1])
     assert not np.allclose(runs[1][1], runs[4][1], atol=0.05)
+
+
+def test_tuning_prefers_the_texts_where_the_encoder_is_far_from_the_teacher(fit, monkeypatch):
+    ratios, sample_weights = [], tuning._sample_weights
+
+    def spy(head, run, config):
+        weights, usual = sample_weights(head, run, config), run.sample_weights(config.label_share)
+        taught = softmax(run.teacher.project(config.sharpness * run.opinions, run.corpus.signals), 1)
+        gaps = np.abs(taught - softmax(head.logits(None), 1)).sum(1) * ~run.labelled
+        np.testing.assert_allclose(weights[run.labelled], usual[run.labelled])
+        ratios.append((weights @ gaps) / (usual @ gaps))
+        return weights
+
+    monkeypatch.setattr(tuning, "_sample_weights", spy)
+    fit("relations", single_label=True)
+    assert min(ratios) > 1.05
+
+
+def test_many_labels_tune_the_layers_own_weights_and_few_their_adapters(example, tiny_encoder, monkeypatch):
+    rows, kinds = example("relations", "labelled.csv"), []
+    labelled = [LabelledText(row["text"], tuple(filter(None, [row["labels"]]))) for row in rows]
+    monkeypatch.setattr(tuning, "_clip", lambda top: kinds.append(type(top[0].up).__name__))
+    for many, kind in ((len(rows), "Linear"), (len(rows) + 1, "Adapter")):
+        kinds.clear()
+        config = TrainConfig(many_labels=ManyLabelsConfig(labels=many))
+        options = FitOptions(encoder=tiny_encoder, fast=True)
+        fit_model(as_rules(DATA / "relations" / "rules.tsv"), [], labelled, options, config=config)
+        assert set(kinds) == {kind}
 
 
 def test_tuning_changes_the_encoders_top_and_nothing_below(model, tiny_encoder):
