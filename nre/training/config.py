@@ -176,6 +176,7 @@ class CalibrationConfig:
     hoped_precision: float = 0.95  # of precise rules
     hoped_hits: float = 12.0  # how many labelled hits that figure counts for
     label_prior_hits: float = 8.0  # labelled hits at which a label's own record counts half
+    score_prior_texts: int = 250  # labelled texts that the scores, as probabilities, count for
     most_target: float = 0.97
     least_threshold: float = 0.1  # spare precision is not spent on labels less likely than this,
     least_single_threshold: float = 0.25  # or this, where a text has one label and every text a best guess,

@@ -10,8 +10,6 @@ from nre.training.config import CalibrationConfig
 
 # The last one gives the hits only.
 THRESHOLDS = np.append(expit(np.arange(-3.5, 9, 0.05)), 1.5)
-# The probabilities count for as much as this many labelled texts.
-TRUSTED_LABELS = 250
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Outcomes:
     def given(self, held: np.ndarray, margins: np.ndarray | float, threshold: float) -> np.ndarray:
         return standings(self.logits, held, margins, single_label=self.single_label) >= threshold
 
-    def right(self, given: np.ndarray) -> np.ndarray:
+    def right(self, given: np.ndarray, config: CalibrationConfig) -> np.ndarray:
         """[labels]: how many of the given labels should be right.
 
         That is the sum of their probabilities, corrected by what the labelled ones show. Unless those are
@@ -33,7 +31,8 @@ class Outcomes:
         """
         chances, labelled = expit(self.logits) * given, len(self.truth)
         surprise = (self.truth * given[:labelled] - chances[:labelled]).sum(0)
-        return chances.sum(0) + surprise * max(1 - TRUSTED_LABELS / labelled, 0.5) * len(given) / labelled
+        trust = max(1 - config.score_prior_texts / labelled, 0.5)
+        return chances.sum(0) + surprise * trust * len(given) / labelled
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def choose_thresholds(
     options = []
     for holds_hits, held in enumerate(helds):
         scores = standings(outcomes.logits, held, single_label=outcomes.single_label)
-        tallies = [[(given := scores >= x).sum(0), outcomes.right(given)] for x in candidates]
+        tallies = [[(given := scores >= x).sum(0), outcomes.right(given, config)] for x in candidates]
         counts, right = np.array(tallies).swapaxes(0, 1)
         # Each label stops where it would fall below its floor. A threshold at the floor is high enough.
         is_sound = (right >= floors * counts) | (candidates[:, None] >= floors)
