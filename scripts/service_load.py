@@ -7,6 +7,7 @@ The two take turns, and the medians of the turns are shown, so other load falls 
 
 import argparse
 import json
+import os
 import re
 import socket
 import subprocess
@@ -137,6 +138,8 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=1024, help="texts in a turn")
     parser.add_argument("--memory", type=int, metavar="REQUESTS", help="measure memory instead of speed")
     args = parser.parse_args()
+    # As in the command. This process's idle threads would otherwise spin on the service's cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     texts = list(islice(cycle(filter(None, read_texts(args.texts))), args.count))
     with started(args.subject) as service:
         if args.memory:
@@ -145,7 +148,7 @@ def main() -> None:
         predict = (nre.load(args.subject) if is_model else Matcher(nre.read_rules(args.subject))).predict
         predict(texts)
         service.ask([[text] for text in texts])
-        for size in (1, 16):
+        for size in (1, 4, 16):
             throughput(service, predict, texts, size)
         latency(service, predict, texts[:SINGLE_TEXTS])
 
