@@ -89,7 +89,7 @@ class Int8Linear(nn.Module):
         sums = torch.ops.onednn.qlinear_pointwise.default(
             padded, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )[: len(rounded)]
-        scales = rounded[:, -ROW_TAIL:].view(torch.float32)
+        scales = rounded[:, -ROW_TAIL:].clone(memory_format=torch.contiguous_format).view(torch.float32)
         return torch.addcmul(bias, sums, scales[:, :1], out=sums).addcmul_(totals, scales[:, 1:])
 
     def _prepare(self, *, is_whole: bool) -> tuple[Tensor, ...]:

@@ -52,3 +52,12 @@ def test_a_used_map_can_be_copied(operands):
     inputs, *weights = operands
     layer = rounded(*weights)
     assert torch.equal(layer(inputs), copy.deepcopy(layer)(inputs))
+
+
+@pytest.mark.parametrize("rows", [1, 3, 67])
+@pytest.mark.parametrize("width", [37, 50])
+def test_any_width_and_number_of_rows(rows, width):
+    torch.manual_seed(0)
+    exact, inputs = Linear(torch.randn(5, width), torch.randn(5)), torch.randn(rows, width)
+    expected = exact(inputs).detach()
+    assert (Int8Linear(**exact.rounded(int8=True))(inputs) - expected).norm() < 0.03 * expected.norm()
