@@ -115,7 +115,10 @@ class Layer(nn.Module):
     def rounded(self, *, int8: bool) -> dict[str, Tensor]:
         """The weights as a model folder holds them."""
         parts: dict[str, Any] = dict(self.named_children())
-        return {f"{at}.{name}": x for at in parts for name, x in parts[at].rounded(int8=int8).items()}
+        weights: dict[str, Tensor] = {}
+        for name, part in parts.items():
+            weights |= prefixed(name, part.rounded(int8=int8))
+        return weights
 
     def frozen(self, *, int8: bool) -> Layer:
         return Layer(self.rounded(int8=int8), self.architecture).requires_grad_(False)
