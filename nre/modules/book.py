@@ -6,12 +6,9 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from nre.text.spelling import lower
+
 NOISE = re.compile(r"[^\w<>]+|_+")
-
-
-def lower(text: str) -> str:
-    """In lower case, at the same offsets."""
-    return text.replace("İ", "i").lower()
 
 
 def key_of(words: str) -> str:

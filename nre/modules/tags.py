@@ -14,14 +14,14 @@ from ahocorasick_rs import AhoCorasick
 
 from nre.encoder.transformer import Encoder
 from nre.exact.symbolic import leaf_spans
-from nre.modules.book import Book, key_of, lower
+from nre.modules.book import Book, key_of
 from nre.modules.paths import CERTAIN, Match, Question, log_sigmoid
 from nre.modules.settings import Settings
 from nre.modules.similarity import WIDEST_WINDOW, LookUp, Similarity
 from nre.parser.rules import Rule
 from nre.parser.tree import AndOrdered, Find, Leaf, Node, leaves
 from nre.text.negation import negated
-from nre.text.spelling import fold
+from nre.text.spelling import fold, lower
 from nre.text.words import HAN, word_spans, words_of
 
 RESPELLED = 4.0

@@ -29,3 +29,8 @@ _FOLDS = _Folds()
 def fold(text: str) -> str:
     """Simplified Chinese, and letters and digits of the usual width. The length stays."""
     return text if text.isascii() else text.translate(_FOLDS)
+
+
+def lower(text: str) -> str:
+    """In lower case, at the same offsets."""
+    return text.replace("İ", "i").lower()

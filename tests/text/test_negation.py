@@ -17,6 +17,8 @@ from nre.text.spelling import fold
         ("i don t like it at all and so on and on", ["don t like it at all and so"]),
         ("Fever: no. Cough: yes", ["Fever: no"]),
         ("She won the prize, not only once", []),
+        ("İİİ\ud800 NEVER paid, 没有 money", ["NEVER paid", "没有 money"]),
+        ("a knot, a nod and a canteen", []),
     ],
 )
 def test_scopes(text, scopes):

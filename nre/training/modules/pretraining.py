@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from nre.modules.book import lower
 from nre.modules.network import Asker
 from nre.modules.paths import Match, Question, distance_marks
 from nre.modules.soft import SoftMatcher, Trunk
 from nre.parser.tree import AndOrdered, Find, Gap
 from nre.text.polarity import pole_words, poles_of
+from nre.text.spelling import lower
 from nre.text.words import word_spans
 
 VOCABULARY = 1000
