@@ -31,7 +31,6 @@ WINDOWS_KEPT = 3
 SHORT_TEXT_WORDS = 10
 _JOINT = re.compile(r"[ \t\xa0-]*")
 _CLAUSE_BREAK = re.compile(r"[,;:!?，。；：！？、\n]|\.\s")
-_LETTER = re.compile(r"[^\W_]|[<>]")
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 
@@ -313,7 +312,10 @@ class Tags:
 
     @cached_property
     def _letters(self) -> list[int]:
-        return [found.start() for found in _LETTER.finditer(self.text)]
+        characters = np.frombuffer(self.text.encode("utf-32-le", "replace"), "<U1")
+        return np.flatnonzero(
+            np.strings.isalnum(characters) | (characters == "<") | (characters == ">")
+        ).tolist()
 
 
 def _covered(text: str, places: list[Place]) -> bytearray:

@@ -105,9 +105,9 @@ class NgramView:
         units = units.select(rows)
         between = units.roles == BETWEEN
         counts = between | (np.bincount(units.owners, between) == 0)[units.owners]
-        stated, plain = self._support(features_of(units)), self._support(units.hashes)
-        denied = (plain - stated + LEAST_SUPPORT * between[:, None]) * (units.negated & counts)[:, None]
-        denied = group_sums(denied, units.owners, len(rows)).clip(0)
+        stated, at = self._support(features_of(units)), np.flatnonzero(units.negated & counts)
+        denied = self._support(units.hashes[:, at]) - stated[at] + LEAST_SUPPORT * between[at, None]
+        denied = group_sums(denied, units.owners[at], len(rows)).clip(0)
         shares[rows] = denied / (
             denied + group_sums(stated * counts[:, None], units.owners, len(rows)) + 1e-9
         )
