@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nre.exact.prefilter import Prefilter
 from nre.exact.pruning import Pruner
-from nre.exact.searching import quick_search
+from nre.exact.searching import quick_search, sees_past_its_end
 from nre.exact.symbolic import RuleTimeout, run_node
 from nre.exact.tree_pattern import TreePattern
 from nre.parser.errors import printable
@@ -18,6 +18,7 @@ from nre.records import Span
 Hits = tuple[int, ...]
 
 _TEXTS_PER_PASS = 4096
+_OPENING = 500
 
 
 class _Part:
@@ -26,7 +27,9 @@ class _Part:
     def __init__(self, node: Node) -> None:
         self.node, self.pattern = node, TreePattern(node)
         self.limit = self.pattern.safe_length
-        self.search = quick_search(to_syntax(node)) or self.pattern.plain.search
+        self.search = quick_search(syntax := to_syntax(node)) or self.pattern.plain.search
+        # A match within so many first characters settles a long text.
+        self.opening = 0 if sees_past_its_end(syntax) else min(max(self.limit, 0), _OPENING)
 
     @cached_property
     def pruner(self) -> Pruner:
@@ -35,11 +38,17 @@ class _Part:
     def matching(self, rows: Collection[int], texts: Sequence[str], longest: int) -> list[int]:
         """The rows whose texts match."""
         if longest > self.limit and (long := [row for row in rows if len(texts[row]) > self.limit]):
-            hard = {row for row in long if not self.pattern.is_safe(texts[row])}
-            found = [row for row in sorted(hard) if self.by_modules(texts[row], row) is not None]
-            return found + self.matching(set(rows) - hard, texts, -1) if len(hard) < len(rows) else found
+            found = [row for row in sorted(long) if self._matches_long(texts[row], row)]
+            return found + self.matching(set(rows).difference(long), texts, -1)
         search = self.search
         return [row for row in rows if search(texts[row])]
+
+    def _matches_long(self, text: str, row: int) -> bool:
+        if self.opening and self.search(text[: self.opening]):
+            return True
+        return (
+            bool(self.search(text)) if self.pattern.is_safe(text) else self.by_modules(text, row) is not None
+        )
 
     def spans(self, text: str) -> list[Span] | None:
         if self.pattern.has_few_leaves and (len(text) <= self.limit or self.pattern.is_safe(text)):

@@ -18,6 +18,7 @@ from nre.parser.regex.syntax import (
     Syntax,
     compile_pattern,
     descend,
+    needs_backtracking,
     rebuilt,
 )
 from nre.parser.regex.writer import leading_flags, write_pattern
@@ -26,7 +27,7 @@ from nre.parser.regex.writer import leading_flags, write_pattern
 def quick_search(syntax: Syntax) -> Callable[[str], re.Match[str] | None] | None:
     """Finds a match in the same texts as `syntax` does. None if the plain pattern is as quick."""
     atoms = [part for part in descend(syntax) if isinstance(part, Atom)]
-    lowers = bool(atoms) and all(
+    lowers = any(isinstance(x, Literal) for x in atoms) and all(
         x.flags & (IGNORECASE | ASCII) == IGNORECASE and not isinstance(x, Reference) for x in atoms
     )
     if not lowers and not any(isinstance(x, Anchor) for x in atoms):
@@ -35,6 +36,14 @@ def quick_search(syntax: Syntax) -> Callable[[str], re.Match[str] | None] | None
     flags = 0 if lowers else leading_flags(syntax)
     search = compile_pattern(write_pattern(with_tries(syntax), flags), flags).search
     return (lambda text: search(_lowered(text))) if lowers else search
+
+
+def sees_past_its_end(syntax: Syntax) -> bool:
+    """Whether a match can depend on the text that follows it."""
+    return needs_backtracking(syntax) or any(
+        isinstance(part, Anchor) or (isinstance(part, Group) and part.looks_around)
+        for part in descend(syntax)
+    )
 
 
 def _lowered(text: str) -> str:
