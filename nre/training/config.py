@@ -107,6 +107,8 @@ class HeadsConfig:
     pace_prior_texts: float = 5.0  # texts at which an n-gram's own counts weigh half
     ridge_weight: float = 7.0  # in log-odds, for a ridge regression's difference of 1
     ridge_examples: tuple[int, int] = (3, 9)  # of the usual label, between which that weight sets in
+    noisy_ridge_weight: float = 5.0  # the least weight beside noisy rules,
+    noisy_precisions: tuple[float, float] = (0.65, 0.8)  # which fades between these precisions of theirs
     ridge_penalty: float = 0.5  # times the features' mean squared length
     # It counts during training between the middle two numbers of labels, and not beyond the outer two.
     steering_labels: tuple[int, ...] = (50, 100, 150, 450)

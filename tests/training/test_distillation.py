@@ -86,6 +86,24 @@ def test_the_confidences_meet_the_expectations():
     np.testing.assert_allclose(np.average(said, 0, ~signals.hits), missed, atol=0.01)
 
 
+@pytest.mark.parametrize("single_label", [True, False])
+def test_rules_that_hit_most_texts_are_not_taken_to_miss_many(single_label):
+    rules = [(label, "|".join(verbs)) for label, verbs in topics.VERBS.items() if label]
+    known, new = ([item for item in items if item.labels] for items in (TEXTS, NEW))
+    model = topics.fit(known, rules=rules, single_label=single_label)
+    assert topics.measure(model, new)[0] > topics.measure(model.matcher, new)[0] - 0.02
+    assert model.scores([item.text for item in new], use_rules=False).sum(1).mean() < 1.1
+
+
+def test_beside_noisy_rules_the_ridge_regression_counts_though_most_labels_have_no_example(monkeypatch):
+    monkeypatch.setattr(folds, "train_heads", lambda *_: iter(()))
+    unseen = [(f"rare {number}", f"word{number}") for number in range(4)]
+    noisy = [*topics.RULES, ("theft", "station"), ("fraud", "evening"), ("assault", "town")]
+    precise, noisy = (topics.fit(TEXTS, TEXTS[:200], own + unseen) for own in (topics.RULES, noisy))
+    assert not precise.learned.student.views[0].weights.any()
+    assert topics.measure(noisy, NEW).min() > topics.measure(noisy.matcher, NEW).min() + 0.3
+
+
 def test_the_labels_count_through_a_ridge_regression(monkeypatch):
     monkeypatch.setattr(folds, "train_heads", lambda *_: iter(()))
     model = topics.fit(TEXTS, TEXTS[:150], single_label=True)

@@ -59,12 +59,20 @@ class Expectations:
         best, silent = np.zeros(truth.shape), ~signals.hits
         np.maximum.at(best, (rows, columns), precisions[rules])
         found, missed = best.sum(0) + 1, (truth & silent)[fair].sum(0)
-        ratio = (missed.sum() + 1 / config.rule_recall - 1) / (fair.mean() * found.sum() + 1)
+        # Rules that hit most texts leave few to miss.
+        recall = max(config.rule_recall, signals.hits.any(1).mean())
+        ratio = (missed.sum() + 1 / recall - 1) / (fair.mean() * found.sum() + 1)
         # A label with few hits may be a common one with poor rules.
         expected = ratio * (0.7 * found + 0.3 * found.mean()) / silent.sum(0).clip(1)
         prior = config.share_prior_texts
         shares = (missed + prior) / (silent[fair].sum(0) + prior / expected)
         return cls(signals, precisions, shares.clip(1e-5, 0.9), config)
+
+    @property
+    def precision(self) -> float:
+        """That of all hits together."""
+        rules = self.signals.fired[2]
+        return float(self.precisions[rules].mean()) if len(rules) else self.config.rule_precision
 
     def first_teacher(self) -> Teacher:
         return Teacher(

@@ -98,6 +98,9 @@ class LinearView(TrainedView):
         ridge = Ridge(config.ridge_penalty * unit, tol=1e-3).fit(features, targets - targets.mean(0))
         # With two or three examples a label, it would favour the labels that chance gave more.
         weight = float(np.interp(np.median(targets.sum(0)), config.ridge_examples, (0, config.ridge_weight)))
+        # Even so few are worth more than noisy rules.
+        noise = float(np.interp(run.expectations.precision, config.noisy_precisions, (1, 0)))
+        weight = max(weight, noise * config.noisy_ridge_weight)
         # Under a softmax one class rises and its rival falls. A sigmoid has one logit for both.
         weight *= share * (1 if self.softmax else 2)
         self._ridge = weight * np.atleast_2d(ridge.coef_ * self.emphasis).T, weight * ridge.intercept_
