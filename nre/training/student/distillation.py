@@ -46,9 +46,15 @@ class Distillation:
     """One fold's training. `opinions` [texts, classes] has the student's latest logits for every text."""
 
     def __init__(
-        self, corpus: Corpus, allowed: np.ndarray, config: TrainConfig, *, single_label: bool
+        self,
+        corpus: Corpus,
+        allowed: np.ndarray,
+        config: TrainConfig,
+        rng: np.random.Generator,
+        *,
+        single_label: bool,
     ) -> None:
-        self.corpus, self.allowed, self.single_label = corpus, allowed, single_label
+        self.corpus, self.allowed, self.rng, self.single_label = corpus, allowed, rng, single_label
         self.config: DistillationConfig = config.distillation
         self.labelled = corpus.labelled & allowed
         fair = self.labelled & corpus.random & corpus.is_measured

@@ -104,21 +104,21 @@ def _train_fold(
     rng: np.random.Generator,
 ) -> Work[Result]:
     corpus, heads, share = data.corpus, config.heads, plan.ngram_share
-    run = Distillation(corpus, corpus.training_mask(fold, plan.folds), config, single_label=single_label)
+    run = Distillation(corpus, corpus.training_mask(fold, plan.folds), config, rng, single_label=single_label)
     ngrams = TrainedNgrams(data, run, heads)
     encoder = None if data.pooled is None else TrainedEncoder(data, run, heads)
     linear, shares = ([ngrams, encoder], [share, 1 - share]) if encoder else ([ngrams], [1.0])
     # The regression steers the teacher from the start, unless labels are too few to trust or need no help.
     for view in linear:
         view.fit_ridge(run, float(np.interp(run.labelled.sum(), heads.steering_labels, (0, 1, 1, 0))))
-    yield from part(train_heads(linear, shares, run, plan.head_steps, rng), 0, 0.15 if encoder else 1)
+    yield from part(train_heads(linear, shares, run, plan.head_steps), 0, 0.15 if encoder else 1)
     if encoder and plan.tuning_steps:
-        yield from part(tune_encoder(ngrams, encoder, run, plan, config.tuning, rng), 0.15, 0.9)
+        yield from part(tune_encoder(ngrams, encoder, run, plan, config.tuning), 0.15, 0.9)
         reference.forget_top()
     shipped: Sequence[TrainedView] = linear
     if data.vectors is not None:
         shipped = ngrams, TrainedVectors(data, run, heads)
-        yield from part(train_heads(shipped, shares, run, 2 * plan.head_steps, rng, run.opinions), 0.9, 1)
+        yield from part(train_heads(shipped, shares, run, 2 * plan.head_steps, run.opinions), 0.9, 1)
     for view in (own for own in shipped if isinstance(own, LinearView)):
         view.fit_ridge(run)
     logits = np.tensordot(shares, [view.logits(asked) for view in shipped], 1)

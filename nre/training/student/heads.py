@@ -48,7 +48,7 @@ class TrainedView(nn.Module):
 
     def __init__(self, data: TrainingSet, features: int, run: Distillation, config: HeadsConfig) -> None:
         super().__init__()
-        self.data, self.config, self.softmax = data, config, run.single_label
+        self.data, self.config, self.softmax, self.rng = data, config, run.single_label, run.rng
         self.weights, self.bias = (
             nn.Parameter(torch.zeros(features, len(run.prior))),
             nn.Parameter(torch.tensor(run.prior)),
@@ -61,6 +61,14 @@ class TrainedView(nn.Module):
 
     @abstractmethod
     def view(self) -> View: ...
+
+    def _dropout(self, features: Tensor, share: float) -> Tensor:
+        """numpy draws a mask three times as fast as torch does on a CPU."""
+        if not self.training:
+            return features
+        return features * torch.from_numpy(self.rng.random(features.shape, np.float32)).gt_(share).div_(
+            1 - share
+        )
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return (self.weights * self.paces).detach().numpy(), self.bias.detach().numpy().copy()
@@ -119,7 +127,7 @@ class TrainedNgrams(LinearView):
 
     def forward(self, rows: np.ndarray) -> Tensor:
         matrix = self.data.ngrams[rows]
-        matrix.data = nn.functional.dropout(torch.from_numpy(matrix.data), self.config.ngram_dropout).numpy()
+        matrix.data = self._dropout(torch.from_numpy(matrix.data), self.config.ngram_dropout).numpy()
         return _SparseProduct.apply(matrix, self.weights * self.paces) + self.bias
 
     def read(self, rows: np.ndarray | None) -> csr_array:
@@ -153,9 +161,7 @@ class TrainedEncoder(LinearView):
         return nn.functional.normalize(centred, dim=2).flatten(1) / len(self.centre) ** 0.5
 
     def forward(self, rows: np.ndarray) -> Tensor:
-        return (
-            nn.functional.dropout(self.features[rows], self.config.pooled_dropout) @ self.weights + self.bias
-        )
+        return self._dropout(self.features[rows], self.config.pooled_dropout) @ self.weights + self.bias
 
     def read(self, rows: np.ndarray | None) -> np.ndarray:
         if self.is_tuned:
@@ -181,8 +187,8 @@ class TrainedVectors(TrainedView):
 
     def forward(self, rows: np.ndarray | None) -> Tensor:
         features, dropout = self.features if rows is None else self.features[rows], self.config.pooled_dropout
-        hidden = self.hidden(nn.functional.dropout(features, dropout, self.training)).relu()
-        return nn.functional.dropout(hidden, dropout, self.training) @ self.weights + self.bias
+        hidden = self.hidden(self._dropout(features, dropout)).relu()
+        return self._dropout(hidden, dropout) @ self.weights + self.bias
 
     def view(self) -> VectorView:
         assert self.data.vector_table is not None
@@ -198,7 +204,6 @@ def train_heads(
     shares: Sequence[float],
     run: Distillation,
     steps: int,
-    rng: np.random.Generator,
     adviser: np.ndarray | None = None,
 ) -> Work[None]:
     """Each view imitates the teacher of their sum, and so learns from the others.
@@ -225,6 +230,6 @@ def train_heads(
     groups.append({"params": [view.bias for view in views], "lr": config.ngram_rate})
     optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-4, fused=True)
     weights = run.sample_weights(config.label_share)
-    batches = list(rng.choice(len(weights), (steps, min(config.batch, len(weights))), p=weights))
+    batches = list(run.rng.choice(len(weights), (steps, min(config.batch, len(weights))), p=weights))
     yield from run.train(forward, Schedule(optimizer, batches, warm_up=0, hold=0.5), opinion)
     run.opinions = opinion()

@@ -25,14 +25,13 @@ def tune_encoder(
     run: Distillation,
     plan: FitPlan,
     tuning: TuningConfig,
-    rng: np.random.Generator,
 ) -> Work[None]:
     """The trunk's states never change, so only the top runs."""
     encoder, trunk, share = head.data.encoder, head.data.trunk, plan.ngram_share
     assert encoder is not None
     fixed, lengths = share * ngrams.logits(None), np.array([len(states) for _, states in trunk])
     weights = _sample_weights(head, run, tuning) * (lengths <= HUGE * np.median(lengths))
-    batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, rng)
+    batches = _batches(weights / weights.sum(), lengths, plan.tuning_steps, tuning.batch, run.rng)
     with torch.no_grad():
         head.weights.mul_(tuning.head_start)
     head.is_tuned = True
