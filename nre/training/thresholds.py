@@ -1,6 +1,8 @@
 """Choosing thresholds from the scores of texts that the scorer did not train on."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaln, expit, logit, softmax
@@ -14,11 +16,21 @@ THRESHOLDS = np.append(expit(np.arange(-3.5, 9, 0.05)), 1.5)
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Tables [texts, labels]. `truth` has rows for the first texts only; the others are unlabelled."""
+    """Tables [texts, labels]. `truth` has rows for the first texts only; the others are unlabelled.
+
+    `credits` are added to the chance that a label is right.
+    """
 
     logits: np.ndarray
     truth: np.ndarray
     single_label: bool
+    credits: np.ndarray | float = 0.0
+
+    def crediting(self, hits: np.ndarray, precision: float, config: CalibrationConfig) -> Outcomes:
+        """With the hits as right as the regexes are taken to be, where a few labels make them look worse."""
+        given = self.given(hits, 0.0, THRESHOLDS[-1])
+        shown = self.right(given, config).sum() / max(given.sum(), 1)
+        return replace(self, credits=hits * max(precision - shown, 0))
 
     def given(self, held: np.ndarray, margins: np.ndarray | float, threshold: float) -> np.ndarray:
         return standings(self.logits, held, margins, single_label=self.single_label) >= threshold
@@ -32,7 +44,7 @@ class Outcomes:
         chances, labelled = expit(self.logits) * given, len(self.truth)
         surprise = (self.truth * given[:labelled] - chances[:labelled]).sum(0)
         trust = max(1 - config.score_prior_texts / labelled, 0.5)
-        return chances.sum(0) + surprise * trust * len(given) / labelled
+        return (chances + self.credits * given).sum(0) + surprise * trust * len(given) / labelled
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,8 @@ def choose_thresholds(
     `helds` are the hits that stand if the student may overrule hits, and if it may not. Where the target is
     the regexes' own precision, the `hits_suffice` to meet it.
     """
+    if hits_suffice:
+        outcomes = outcomes.crediting(helds[1], target, config)
     gap = config.widest_gap * max(len(outcomes.truth) / config.gap_labels, 1)
     least = config.least_single_threshold if outcomes.single_label else config.least_threshold
     candidates = THRESHOLDS[max(least, target - gap) <= THRESHOLDS]

@@ -97,6 +97,21 @@ def test_doubt_about_the_regexes_does_not_lower_the_target():
     assert target(800, 200) == pytest.approx(0.8, abs=0.005)
 
 
+def test_hits_that_look_worse_than_the_regexes_target_do_not_cost_the_other_labels():
+    logits, truth = simulated(300, 0, spread=2)
+    hits = np.arange(600).reshape(300, 2) % 5 == 0
+    logits, truth = (
+        np.where(hits, 0.4, logits),
+        np.where(hits, np.arange(600).reshape(300, 2) % 25 < 15, truth),
+    )
+    outcomes, helds = Outcomes(logits, truth, False), (hits, hits)
+    found = choose_thresholds(outcomes, helds, 0.8, np.zeros(2), CONFIG, hits_suffice=True)
+    added = expit(logits[~hits & (expit(logits) >= found.threshold)])
+    assert len(added) > 30 and 0.8 <= added.mean() < 0.84
+    # A precision that the owner asks for is not met by hope.
+    assert choose_thresholds(outcomes, helds, 0.8, np.zeros(2), CONFIG).precision < 0.8
+
+
 def test_a_useless_student_leaves_the_hits():
     logits, truth = simulated(300, 0, spread=0.1)
     hits = truth & (np.arange(300) % 2 == 0)[:, None]
