@@ -21,6 +21,7 @@ from nre.training.thresholds import (
     choose_thresholds,
     default_target,
     label_floors,
+    margins_without_labels,
     threshold_without_labels,
 )
 
@@ -52,7 +53,7 @@ def calibrate(
     if corpus.is_measured:
         found = _on_labels(corpus, held_out, reference[:-1], prior, rare_rules, options, config)
     else:
-        found = _without_labels(reference[:-1], prior, options, config)
+        found = _without_labels(corpus, reference[:-1], prior, options, config)
     if found.thresholds.threshold > 1:
         return found
     shift = _matching_shift(found, reference, options.single_label)
@@ -96,16 +97,17 @@ def _on_labels(
 
 
 def _without_labels(
-    folds: Sequence[Scored], prior: Combination, options: FitOptions, config: TrainConfig
+    corpus: Corpus, folds: Sequence[Scored], prior: Combination, options: FitOptions, config: TrainConfig
 ) -> Calibration:
+    margins = margins_without_labels(corpus.known.sum(0), config.calibration) * (options.student != "none")
     scores, hit_count = [], 0
     for own in folds:
         hits = own.signals.hits
-        scores.append(standings(prior.logits(own), hits, single_label=options.single_label)[~hits])
+        scores.append(standings(prior.logits(own), hits, margins, single_label=options.single_label)[~hits])
         hit_count += int(hits.any(1).sum() if options.single_label else hits.sum())
     others = np.concatenate(scores)
     threshold = threshold_without_labels(others, hit_count, options.precision, config.calibration)
-    chosen = Thresholds(threshold, np.zeros(len(prior.bias)), True, config.calibration.precision)
+    chosen = Thresholds(threshold, margins, True, config.calibration.precision)
     return Calibration(prior, chosen, 1 + int((others >= threshold).sum()) / max(hit_count, 1))
 
 

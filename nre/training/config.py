@@ -187,6 +187,8 @@ class CalibrationConfig:
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
     holding_gain: float = 0.03  # hits stand against the model only for this much more recall
     most_gain: float = 2.0  # without labels, labels given for each hit
+    enough_examples: int = 40  # without labels, a label with fewer needs a higher score:
+    scarcity_margin: float = 0.6  # so much in log-odds, times the log of how many times fewer
     interval_inflation: float = 1.5  # the variance that the folds' difference from the model adds
 
 

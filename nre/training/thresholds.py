@@ -131,3 +131,8 @@ def threshold_without_labels(
     caution = (1 - config.precision) / max(1 - (precision or config.precision), 0.01)
     room = int((config.most_gain * max(1 / caution, 1) - 1) * hit_count)
     return max(caution / (1 + caution), float(np.sort(scores)[-room - 1]) if room < scores.size else 0)
+
+
+def margins_without_labels(examples: np.ndarray, config: CalibrationConfig) -> np.ndarray:
+    """[labels], in log-odds. A student is too sure of a label that it learned from few `examples`."""
+    return config.scarcity_margin * np.log(config.enough_examples / (examples + 1)).clip(0)

@@ -149,6 +149,14 @@ def test_without_labels_the_gain_is_capped():
     assert (others >= threshold).sum() == pytest.approx(100, abs=1)
 
 
+def test_without_labels_a_label_with_few_hits_needs_surer_scores():
+    texts = [x for row, x in enumerate(topics.draw(1500)) if x.labels != ("fraud",) or row % 12 == 0]
+    thresholds = topics.fit(
+        [x for x in texts if "cheated" not in x.text or x.labels == ("fraud",)]
+    ).thresholds
+    assert thresholds["theft"] == thresholds["assault"] < thresholds["fraud"] - 0.1
+
+
 def test_calibration_error():
     assert calibration_error(np.array([0.75] * 4 + [0.0]), np.array([1, 0, 0, 0, 0])) == pytest.approx(0.5)
 
