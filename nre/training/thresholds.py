@@ -1,8 +1,6 @@
 """Choosing thresholds from the scores of texts that the scorer did not train on."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaln, expit, logit, softmax
@@ -16,21 +14,15 @@ THRESHOLDS = np.append(expit(np.arange(-3.5, 9, 0.05)), 1.5)
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Tables [texts, labels]. `truth` has rows for the first texts only; the others are unlabelled.
-
-    `credits` are added to the chance that a label is right.
-    """
+    """Tables [texts, labels]. `truth` has rows for the first texts only; the others are unlabelled."""
 
     logits: np.ndarray
     truth: np.ndarray
     single_label: bool
-    credits: np.ndarray | float = 0.0
 
-    def crediting(self, hits: np.ndarray, precision: float, config: CalibrationConfig) -> Outcomes:
-        """With the hits as right as the regexes are taken to be, where a few labels make them look worse."""
+    def precision_of(self, hits: np.ndarray, config: CalibrationConfig) -> float:
         given = self.given(hits, 0.0, THRESHOLDS[-1])
-        shown = self.right(given, config).sum() / max(given.sum(), 1)
-        return replace(self, credits=hits * max(precision - shown, 0))
+        return float(self.right(given, config).sum() / max(given.sum(), 1))
 
     def given(self, held: np.ndarray, margins: np.ndarray | float, threshold: float) -> np.ndarray:
         return standings(self.logits, held, margins, single_label=self.single_label) >= threshold
@@ -44,7 +36,7 @@ class Outcomes:
         chances, labelled = expit(self.logits) * given, len(self.truth)
         surprise = (self.truth * given[:labelled] - chances[:labelled]).sum(0)
         trust = max(1 - config.score_prior_texts / labelled, 0.5)
-        return (chances + self.credits * given).sum(0) + surprise * trust * len(given) / labelled
+        return chances.sum(0) + surprise * trust * len(given) / labelled
 
 
 @dataclass(frozen=True)
@@ -94,24 +86,25 @@ def choose_thresholds(
     `helds` are the hits that stand if the student may overrule hits, and if it may not. Where the target is
     the regexes' own precision, the `hits_suffice` to meet it.
     """
-    if hits_suffice:
-        outcomes = outcomes.crediting(helds[1], target, config)
+    # Where a few labels make the hits look worse than that, each is credited with the difference.
+    credits = helds[1] * max(target - outcomes.precision_of(helds[1], config), 0) * hits_suffice
     gap = config.widest_gap * max(len(outcomes.truth) / config.gap_labels, 1)
     least = config.least_single_threshold if outcomes.single_label else config.least_threshold
     candidates = THRESHOLDS[max(least, target - gap) <= THRESHOLDS]
     options = []
     for holds_hits, held in enumerate(helds):
         scores = standings(outcomes.logits, held, single_label=outcomes.single_label)
-        tallies = [[(given := scores >= x).sum(0), outcomes.right(given, config)] for x in candidates]
-        counts, right = np.array(tallies).swapaxes(0, 1)
+        givens = (scores >= x for x in candidates)
+        tallies = [[x.sum(0), outcomes.right(x, config), (credits * x).sum(0)] for x in givens]
+        counts, right, credit = np.array(tallies).swapaxes(0, 1)
         # Each label stops where it would fall below its floor. A threshold at the floor is high enough.
-        is_sound = (right >= floors * counts) | (candidates[:, None] >= floors)
+        is_sound = (right + credit >= floors * counts) | (candidates[:, None] >= floors)
         places = np.maximum(is_sound.argmax(0), np.arange(len(candidates))[:, None])
-        counts, right = (np.take_along_axis(x, places, 0).sum(1) for x in (counts, right))
+        counts, right, credit = (np.take_along_axis(x, places, 0).sum(1) for x in (counts, right, credit))
         # A lower threshold loses no right label, whatever one unlucky text does to their estimate.
         recalled = np.maximum.accumulate(right[::-1])[::-1]
         # Half a wrong label is added, so that a handful of clear cases cannot show a high precision.
-        for place, precision in enumerate((right / (counts + 0.5)).tolist()):
+        for place, precision in enumerate(((right + credit) / (counts + 0.5)).tolist()):
             threshold = float(candidates[place])
             margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
             is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
