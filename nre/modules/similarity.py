@@ -59,12 +59,14 @@ class Similarity:
         # Short phrases repeat their first word, which changes no minimum or maximum.
         padded = [[*phrase, *phrase[:1] * (max(self.sizes) - len(phrase))] for phrase in phrases]
         self.phrases = np.array([[self.columns[word] for word in phrase] for phrase in padded])
-        self.vectors = look_up(words) * np.array([[self._is_known(x)] for x in encoder.tokenize(words)])
+        vectors = look_up(words) * np.array([[self._is_known(x)] for x in encoder.tokenize(words)])
+        # Summed in double precision, a word's row is the same whichever words it came with.
+        self.vectors = vectors.astype(np.float64)
         self.shifts = np.zeros(len(words), dtype=np.float32)
         is_chinese = np.array([bool(HAN.match(word)) for word in words])
         for script in set(is_chinese.tolist()) if levels else ():
             background = [pole[-1] for pole in pole_words() if bool(HAN.match(pole[0])) == script]
-            chance = self.vectors[is_chinese == script] @ look_up(background[:BACKGROUND_WORDS]).T
+            chance = vectors[is_chinese == script] @ look_up(background[:BACKGROUND_WORDS]).T
             self.shifts[is_chinese == script] = (np.quantile(chance, CHANCE_QUANTILE, axis=1) - CHANCE).clip(
                 0
             )
@@ -90,8 +92,7 @@ class Similarity:
 
     def compare(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Two arrays [words, the phrases' words]: the similarity, and -1 for opposites, 1 for synonyms."""
-        # Summed in double precision, a word's row is the same whichever words it came with.
-        cosines = np.matmul(self.look_up(words), self.vectors.T, dtype=np.float64).astype(np.float32)
+        cosines = (self.look_up(words) @ self.vectors.T).astype(np.float32)
         similar = np.minimum((cosines - self.shifts) * self.scales, RELATED)
         sides = np.zeros(similar.shape, dtype=np.int8)
         typos: dict[int, list[int]] = {}
