@@ -145,7 +145,7 @@ class TuningConfig:
 @dataclass(frozen=True)
 class DoubtConfig:
     short_quantile: float = 0.03  # a label's examples below this are unusually short
-    brevity_cost: float = 2.0  # in log-odds
+    brevity_cost: float = 0.65  # in log-odds
     denial_cost: float = 12.0  # in log-odds
     usual_denial: float = 0.15  # where this share of a label's examples is negated, negation costs nothing
 

@@ -58,6 +58,14 @@ def test_a_scrap_is_no_evidence(crimes, text):
     assert labels(crimes, "stole") == ["theft"]
 
 
+def test_a_very_sure_student_does_not_outweigh_the_doubt_about_a_short_text(crimes):
+    student, text = crimes.learned.student, "wallet near the old"
+    logits = student.judge(Batch([text], crimes.learned.layout)).logits[0]
+    sure = replace(student, bias=student.bias + (13 - logits) * (np.array(crimes.labels) == "theft"))
+    model = nre.Model(crimes.rules, replace(crimes.learned, student=sure), crimes.summary)
+    assert labels(model, text) == [] and labels(model, f"{text} station on a quiet evening") == ["theft"]
+
+
 def test_a_short_text_in_another_style_needs_more_evidence():
     items = [replace(x, text=f"the court finds that {x.text}") for x in TEXTS]
     model = topics.fit(items, items[:300])
