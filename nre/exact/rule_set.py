@@ -46,9 +46,7 @@ class _Part:
     def _matches_long(self, text: str, row: int) -> bool:
         if self.opening and self.search(text[: self.opening]):
             return True
-        return (
-            bool(self.search(text)) if self.pattern.is_safe(text) else self.by_modules(text, row) is not None
-        )
+        return (self.search(text) if self.pattern.is_safe(text) else self.by_modules(text, row)) is not None
 
     def spans(self, text: str) -> list[Span] | None:
         if self.pattern.has_few_leaves and (len(text) <= self.limit or self.pattern.is_safe(text)):

@@ -66,9 +66,8 @@ class TrainedView(nn.Module):
         """numpy draws a mask three times as fast as torch does on a CPU."""
         if not self.training:
             return features
-        return features * torch.from_numpy(self.rng.random(features.shape, np.float32)).gt_(share).div_(
-            1 - share
-        )
+        draws = torch.from_numpy(self.rng.random(features.shape, np.float32))
+        return features * draws.gt_(share).div_(1 - share)
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return (self.weights * self.paces).detach().numpy(), self.bias.detach().numpy().copy()
