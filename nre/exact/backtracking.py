@@ -30,6 +30,7 @@ from nre.parser.regex.syntax import (
     descend,
 )
 from nre.parser.regex.writer import escape, leading_flags, write_pattern
+from nre.text.spelling import lower
 
 TIME_LIMIT = 2.0
 _SHORT_RUN = 40
@@ -108,7 +109,7 @@ class Backtracker:
     def _limited(self, text: str, *, first_only: bool) -> list[re.Match[str]]:
         pattern, lowers = self._translated
         if lowers:
-            text = text.replace("İ", "i").replace("Σ", "σ").lower()
+            text = lower(text.replace("Σ", "σ"))
         matches = pattern.finditer(text, timeout=TIME_LIMIT + _EXTRA_TIME_PER_CHARACTER * len(text))
         try:
             return list(islice(matches, 1 if first_only else None))

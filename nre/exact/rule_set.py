@@ -27,9 +27,12 @@ class _Part:
     def __init__(self, node: Node) -> None:
         self.node, self.pattern = node, TreePattern(node)
         self.limit = self.pattern.safe_length
-        self.search = quick_search(syntax := to_syntax(node)) or self.pattern.plain.search
-        # A match within so many first characters settles a long text.
-        self.opening = 0 if sees_past_its_end(syntax) else min(max(self.limit, 0), _OPENING)
+        self.search = quick_search(to_syntax(node)) or self.pattern.plain.search
+
+    @cached_property
+    def opening(self) -> int:
+        """A match within so many first characters settles a long text."""
+        return 0 if sees_past_its_end(to_syntax(self.node)) else min(max(self.limit, 0), _OPENING)
 
     @cached_property
     def pruner(self) -> Pruner:

@@ -22,6 +22,7 @@ from nre.parser.regex.syntax import (
     rebuilt,
 )
 from nre.parser.regex.writer import leading_flags, write_pattern
+from nre.text.spelling import lower
 
 
 def quick_search(syntax: Syntax) -> Callable[[str], re.Match[str] | None] | None:
@@ -50,7 +51,7 @@ def _lowered(text: str) -> str:
     """The text, as long as it was, with all that `re` takes for an ASCII letter as that small letter."""
     if text.isascii():
         return text.lower()
-    return text.replace("İ", "i").lower().replace("ı", "i").replace("ſ", "s")
+    return lower(text).replace("ı", "i").replace("ſ", "s")
 
 
 def _in_lower_case(node: Syntax) -> Syntax:

@@ -15,7 +15,7 @@ from nre.student.vectors import VectorView
 
 # From the denied share of a label's support to the share of its `denial_costs` that is charged.
 DENIAL_RAMP = (0.25, 0.6)
-# Twenty words where eighty are usual cost little. No student outweighs four where ten are usual.
+# Twenty words where eighty are usual cost little, and four where ten are usual nearly the most.
 BREVITY_STEEPNESS, MOST_BREVITY = 40, 30
 
 

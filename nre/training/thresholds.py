@@ -1,6 +1,7 @@
 """Choosing thresholds from the scores of texts that the scorer did not train on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import betaln, expit, logit, softmax
@@ -20,6 +21,10 @@ class Outcomes:
     truth: np.ndarray
     single_label: bool
 
+    @cached_property
+    def chances(self) -> np.ndarray:
+        return expit(self.logits)
+
     def precision_of(self, hits: np.ndarray, config: CalibrationConfig) -> float:
         given = self.given(hits, 0.0, THRESHOLDS[-1])
         return float(self.right(given, config).sum() / max(given.sum(), 1))
@@ -33,7 +38,7 @@ class Outcomes:
         That is the sum of their probabilities, corrected by what the labelled ones show. Unless those are
         many, only half of the correction counts, so that one lucky text cannot move a threshold far.
         """
-        chances, labelled = expit(self.logits) * given, len(self.truth)
+        chances, labelled = self.chances * given, len(self.truth)
         surprise = (self.truth * given[:labelled] - chances[:labelled]).sum(0)
         trust = max(1 - config.score_prior_texts / labelled, 0.5)
         return chances.sum(0) + surprise * trust * len(given) / labelled
