@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # A soft match can tip the verdict for this many of the labels that the student finds unlikely.
 LEADING = 2
+# A label's margin holds for its sure matches too, up to these log-odds. Hardly any match is surer.
+MOST_SURENESS = 1.0
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ class Engine:
             soft = self.executor.match(oriented, signals.firings, candidates, batch.trunk_of_texts())
             signals = signals.with_soft(soft.truth, soft.contrary)
         logits = self._project(logits, signals, soft, least)
-        held = held_hits(signals, self.held_rules, doubt) | (signals.hits & (columns < 0))
+        held = held_hits(signals, self.held_rules, doubt * learned.decision.doubt_holds)
+        held |= signals.hits & (columns < 0)
         if soft is not None:
             held |= soft.accepted & ~signals.vetoed
         scores = standings(logits, held, self.margins, single_label=learned.single_label)
@@ -161,5 +164,6 @@ class Engine:
             logits = np.where((truth > 0) & np.isfinite(logits), weight * truth_logits(truth) + bias, -np.inf)
         logits = self.teacher.project(logits, signals)
         # For a label that the student has hardly seen, a sure match is put at the threshold.
-        alone = logit(truth.clip(0, 0.99)) - logit(SURE) + least.clip(max=logit(0.99))
+        lowered = least - self.margins.clip(max=MOST_SURENESS)
+        alone = logit(truth.clip(0, 0.99)) - logit(SURE) + lowered.clip(max=logit(0.99))
         return np.where(self.rare & (truth > 0) & ~signals.vetoed, np.maximum(logits, alone), logits)

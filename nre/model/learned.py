@@ -24,7 +24,7 @@ class Decision:
 
     `held_rules` says of each rule whether its hits stand whatever the student thinks. For `rare_labels`
     the modules need no student's consent. `modules` are a weight and a bias for the log-odds of a tree's
-    truth, in a model that has no student.
+    truth, in a model that has no student. With `doubt_holds`, a hit also stands where the student has doubts.
     """
 
     threshold: float
@@ -32,6 +32,7 @@ class Decision:
     held_rules: list[bool]
     rare_labels: list[bool]
     modules: tuple[float, list[float]] | None = None
+    doubt_holds: bool = True
 
 
 @dataclass(frozen=True)

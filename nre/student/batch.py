@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from nre.encoder.tokens import Tokens
     from nre.encoder.transformer import Encoder
+    from nre.student.ngrams import Entries, NgramTable
 
 
 class Batch:
@@ -43,10 +44,16 @@ class Batch:
         places = zip(self.firsts.tolist(), self.counts.tolist(), strict=True)
         self.distinct = [len(set(self.passages[first : first + count])) for first, count in places]
         self._known = dict(zip(self.firsts.tolist(), known, strict=False))
+        self._entries: tuple[NgramTable, Entries] | None = None
 
     @cached_property
     def units(self) -> Units:
         return Units.of(self.passages, self.layout.markers, self.layout.focus)
+
+    def entries(self, table: NgramTable) -> Entries:
+        if self._entries is None or self._entries[0] is not table:
+            self._entries = table, table.entries(self.units)
+        return self._entries[1]
 
     @cached_property
     def tokens(self) -> list[Tokens]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -33,6 +34,18 @@ class Entries(NamedTuple):
     values: np.ndarray
     masses: np.ndarray
     places: np.ndarray
+
+    def times(self, weights: np.ndarray, count: int) -> np.ndarray:
+        """[count, classes], for `weights` [n-grams, classes]. Row by row, it stays in the cache."""
+        cuts = self.rows.searchsorted(np.arange(count + 1)).tolist()
+        return np.array([self.values[a:b] @ weights.take(self.columns[a:b], 0) for a, b in pairwise(cuts)])
+
+    def by_unit(self, units: Units, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """What each unit adds to its passage's label. A pair's share goes half to each of its units."""
+        adds = self.values * weights[self.columns, labels[self.rows]] / self.masses
+        stems, words, pairs = adds[self.places] * units.weights
+        passed_back = pairs / 2 * (np.diff(units.owners, prepend=-1) == 0)
+        return stems + words + pairs - passed_back + np.roll(passed_back, -1)
 
 
 @dataclass(frozen=True)
@@ -80,18 +93,12 @@ class NgramView:
     softmax: bool
 
     def scores(self, batch: Batch) -> np.ndarray:
-        cells = self.table.entries(batch.units)
-        sums = group_sums(self.weights[cells.columns] * cells.values[:, None], cells.rows, batch.units.count)
+        sums = batch.entries(self.table).times(self.weights, len(batch.passages))
         return log_odds(sums + self.bias, single_label=self.softmax)
 
     def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """A pair's share goes half to each of its units."""
         units = batch.units.select(rows)
-        cells = self.table.entries(units)
-        adds = cells.values * self.weights[cells.columns, labels[cells.rows]] / cells.masses
-        stems, words, pairs = adds[cells.places] * units.weights
-        passed_back = pairs / 2 * (np.diff(units.owners, prepend=-1) == 0)
-        return stems + words + pairs - passed_back + np.roll(passed_back, -1)
+        return self.table.entries(units).by_unit(units, self.weights, labels)
 
     def denial(self, units: Units) -> np.ndarray:
         """[passages, labels]: the share of a label's support that is negated.

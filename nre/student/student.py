@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from nre.student.arrays import best_of_others
 from nre.student.batch import Batch
+from nre.student.mixture import Mixture
 from nre.student.ngrams import NgramView
 from nre.student.vectors import VectorView
 
@@ -41,11 +43,12 @@ class Opinion(NamedTuple):
 
 @dataclass(frozen=True)
 class Student:
-    """`weights` has one entry a view, and `rival` for the n-gram view's best other label.
+    """`weights` has one entry a view, `rival` for the n-gram view's best other label, and `which` and `any`
+    for the scores of the `mixture` [n-grams, labels + topics].
 
-    The arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost`, the more
-    the fewer it has, and the less common they are than `usual_commonness`. One that denies a label pays
-    `denial_costs`.
+    The other arrays are [labels]. A passage with fewer known words than `least_words` pays `brevity_cost`,
+    the more the fewer it has, and the less common they are than `usual_commonness`. One that denies a label
+    pays `denial_costs`.
     """
 
     views: Sequence[View]
@@ -55,11 +58,14 @@ class Student:
     usual_commonness: np.ndarray
     denial_costs: np.ndarray
     brevity_cost: float = 0.0
+    mixture: np.ndarray | None = None
 
     def view_scores(self, batch: Batch) -> dict[str, np.ndarray]:
         """[passages, labels] for each of the `weights`."""
         scores = {view.name: view.scores(batch) for view in self.views}
-        return scores | ({"rival": best_of_others(scores["ngrams"], -1)} if "rival" in self.weights else {})
+        if "rival" in self.weights:
+            scores["rival"] = best_of_others(scores["ngrams"], -1)
+        return scores | (self._mixture.scores(batch, scores["ngrams"]) if self._mixture else {})
 
     def doubts(self, batch: Batch) -> np.ndarray:
         """[passages, labels]."""
@@ -93,13 +99,20 @@ class Student:
 
     def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
         adds = [self.weights[view.name] * view.contributions(batch, rows, labels) for view in self.views]
+        if self._mixture:
+            adds.append(self._mixture.contributions(batch, rows, labels))
         return np.sum(adds, axis=0)
+
+    @cached_property
+    def _mixture(self) -> Mixture | None:
+        if self.mixture is None or not isinstance(ngrams := self.views[0], NgramView):
+            return None
+        return Mixture(ngrams.table, self.mixture, len(self.bias), self.weights)
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         document = {name: getattr(self, name) for name in ("weights", "brevity_cost")}
-        arrays = {
-            name: getattr(self, name) for name in ("bias", "least_words", "usual_commonness", "denial_costs")
-        }
+        names = "bias", "least_words", "usual_commonness", "denial_costs", "mixture"
+        arrays = {name: array for name in names if (array := getattr(self, name)) is not None}
         for view in self.views:
             arrays |= {f"{view.name}.{name}": array for name, array in view.state().items()}
         return document, arrays

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import beta
 
-from nre.model.decision import held_hits, standings
+from nre.model.decision import MOST_DOUBT, held_hits, standings
 from nre.model.summary import Estimate, LabelEstimate
 from nre.training.config import TrainConfig
 from nre.training.corpus import Corpus
@@ -22,6 +22,7 @@ from nre.training.thresholds import (
     default_target,
     label_floors,
     margins_without_labels,
+    shrunk_precisions,
     threshold_without_labels,
 )
 
@@ -37,6 +38,7 @@ class Calibration:
     gain: float = 1.0
     estimate: Estimate | None = None
     notes: tuple[str, ...] = ()
+    doubt_holds: bool = True
 
 
 def calibrate(
@@ -79,11 +81,17 @@ def _on_labels(
     # Unlabelled texts show how many scores lie near a threshold, which few labelled ones cannot.
     others = [own.select(np.arange(fold, len(own.offsets), len(folds))) for fold, own in enumerate(folds)]
     outcomes = Outcomes(np.concatenate([logits, *map(combination.logits, others)]), truth, single_label)
+    # Holding a noisy rule's hit against the student would lose more than its doubts could.
+    usual, doubted = default_target(regex, truth, config.calibration), regex & (held_out.doubt > MOST_DOUBT)
+    sureness = shrunk_precisions(doubted.ravel(), truth.ravel(), usual, config.calibration)
+    doubt_holds = bool(sureness >= config.calibration.least_held_precision)
     helds = (
-        np.concatenate([held_hits(x.signals, rare_rules, x.doubt) for x in (held_out, *others)]),
+        np.concatenate(
+            [held_hits(x.signals, rare_rules, x.doubt * doubt_holds) for x in (held_out, *others)]
+        ),
         np.concatenate([x.signals.hits for x in (held_out, *others)]),
     )
-    target = options.precision or default_target(regex, truth, config.calibration)
+    target = options.precision or usual
     floors = label_floors(regex, truth, target, config.calibration)
     chosen = choose_thresholds(
         outcomes, helds, target, floors, config.calibration, hits_suffice=not options.precision
@@ -93,7 +101,9 @@ def _on_labels(
     estimate = _estimate(labels, logits, truth, regex, given, chosen, config.calibration.interval_inflation)
     note = f"A precision of {target:.2f} cannot be shown with these labels; {chosen.precision:.2f} can."
     gain = float(given.sum() / max(regex.sum(), 1))
-    return Calibration(combination, chosen, gain, estimate, (note,) * (chosen.precision < target))
+    return Calibration(
+        combination, chosen, gain, estimate, (note,) * (chosen.precision < target), doubt_holds
+    )
 
 
 def _without_labels(

@@ -118,6 +118,16 @@ class HeadsConfig:
 
 
 @dataclass(frozen=True)
+class MixtureConfig:
+    weight: float = 0.5  # of its choice between labels, where a text has one; else labels must show it
+    rounds: int = 4  # of EM
+    label_weight: float = 4.0  # how many unlabelled texts a labelled one counts for
+    smoothing: float = 0.3  # of an n-gram's share in all texts, added to its share in a class
+    topics: int = 40  # for texts without a label; only labels can show what they are worth
+    topic_rounds: int = 6  # of k-means
+
+
+@dataclass(frozen=True)
 class TuningConfig:
     layers: int = 2  # at the top of the encoder
     marked_layers: int = 3  # the same with markers, which only the tuned layers see
@@ -186,6 +196,7 @@ class CalibrationConfig:
     gap_labels: int = 1000  # a gap that widens beyond so many labels, which leave no doubt that it is spare
     label_slack: float = 0.06  # how far one label may fall below its regexes or the target
     holding_gain: float = 0.03  # hits stand against the model only for this much more recall
+    least_held_precision: float = 0.8  # hits that the student doubts stand only if they are so often right
     most_gain: float = 2.0  # without labels, labels given for each hit
     enough_examples: int = 40  # without labels, a label with fewer needs a higher score:
     scarcity_margin: float = 0.6  # so much in log-odds, times the log of how many times fewer
@@ -220,6 +231,7 @@ class TrainConfig:
     expectations: ExpectationConfig = field(default_factory=ExpectationConfig)
     distillation: DistillationConfig = field(default_factory=DistillationConfig)
     heads: HeadsConfig = field(default_factory=HeadsConfig)
+    mixture: MixtureConfig = field(default_factory=MixtureConfig)
     tuning: TuningConfig = field(default_factory=TuningConfig)
     doubt: DoubtConfig = field(default_factory=DoubtConfig)
     combination: CombinationConfig = field(default_factory=CombinationConfig)

@@ -228,8 +228,12 @@ def _by_modules(signals: RuleSignals) -> Scored:
 def _calibrated(learned: Learned, found: Calibration) -> Learned:
     combination, chosen = found.combination, found.thresholds
     held = [is_held or chosen.holds_hits for is_held in learned.decision.held_rules]
-    decision = replace(
-        learned.decision, threshold=chosen.threshold, margins=chosen.margins.tolist(), held_rules=held
+    decision = Decision(
+        chosen.threshold,
+        chosen.margins.tolist(),
+        held,
+        learned.decision.rare_labels,
+        doubt_holds=found.doubt_holds,
     )
     if student := learned.student:
         weights = dict(zip(student.weights, combination.weights.tolist(), strict=True))

@@ -15,12 +15,14 @@ from nre.training.options import FitOptions
 class FitPlan:
     """`views` are those of the student that is shipped. The steps are those of each fold.
 
-    The folds leave out `calibrating` labelled texts between them.
+    `mixes` says whether it has a naive Bayes mixture. The folds leave out `calibrating` labelled texts
+    between them.
     """
 
     encoder: str | None
     depths: Depths
     views: tuple[str, ...]
+    mixes: bool
     ngram_share: float
     folds: int
     calibrating: int
@@ -47,6 +49,8 @@ def plan_fit(
 
     second = ("vectors",) if options.fast else ("encoder",)
     views = () if options.student == "none" else ("ngrams", *second * reads_texts)
+    # A relation does not choose the words around it, and several labels need a measure of the mixture.
+    mixes = bool(views) and not tags and (options.single_label or corpus.is_measured)
     tuning_steps = _tuning_steps(corpus, heads.folds, tuning) if top and views else 0
     beside = config.distillation.ngram_share if tuning_steps else config.distillation.untuned_ngram_share
     share = beside if reads_texts else 1.0
@@ -67,7 +71,7 @@ def plan_fit(
         layers = f"{'adapters on ' * tuning.adapters}{top} of {used} layers"
         tuned = f", and tunes {layers} for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
-            f"The student reads {' and '.join(views)}. "
+            f"The student reads {' and '.join(views)}{', with a naive Bayes mixture' * mixes}. "
             f"Each of {folds} folds trains for {head_steps} steps{tuned}."
         )
     else:
@@ -77,7 +81,9 @@ def plan_fit(
         if count
         else "No fair sample of labels sets the threshold."
     )
-    return FitPlan(encoder, depths, views, share, folds, count, head_steps, tuning_steps, tuple(reasons))
+    return FitPlan(
+        encoder, depths, views, mixes, share, folds, count, head_steps, tuning_steps, tuple(reasons)
+    )
 
 
 def _tuning_steps(corpus: Corpus, folds: int, tuning: TuningConfig) -> int:

@@ -66,14 +66,18 @@ def default_target(regex: np.ndarray, truth: np.ndarray, config: CalibrationConf
     return min(float(weights @ (right / (right + wrong))), config.most_target)
 
 
+def shrunk_precisions(
+    hits: np.ndarray, truth: np.ndarray, usual: float, config: CalibrationConfig
+) -> np.ndarray:
+    """[columns]: that of each column's labelled `hits`, or the `usual` one as far as they are few."""
+    return ((hits & truth).sum(0) + config.label_prior_hits * usual) / (hits.sum(0) + config.label_prior_hits)
+
+
 def label_floors(
     regex: np.ndarray, truth: np.ndarray, target: float, config: CalibrationConfig
 ) -> np.ndarray:
     """[labels]: the precision below which a label would be living off the others."""
-    usual = default_target(regex, truth, config)
-    own = ((regex & truth).sum(0) + config.label_prior_hits * usual) / (
-        regex.sum(0) + config.label_prior_hits
-    )
+    own = shrunk_precisions(regex, truth, default_target(regex, truth, config), config)
     return np.minimum(own, target) - config.label_slack
 
 

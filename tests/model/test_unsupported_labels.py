@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import nre
+from nre.model.model import Model
+from nre.modules.soft import Executor, SoftMatches
 from nre.records import LabelledText
 from nre.student.arrays import logit
 from nre.student.batch import Batch
@@ -127,3 +129,27 @@ def test_a_relation_inside_a_paragraph_is_read_as_in_its_sentence(model):
     np.testing.assert_allclose(
         *model.scores([sentence, f"{padding}{sentence} {padding}"], use_rules=False), atol=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("noisy", "given"), [([], ["fraud"]), ([("fraud", "station"), ("theft", "town")], [])]
+)
+def test_a_doubted_hit_stands_only_if_the_rules_are_precise(noisy, given):
+    model = topics.fit(TEXTS, TEXTS[:300], [*topics.RULES, *noisy])
+    harmless = STORY.format("watched garden concert recipe holiday museum ") * 8
+    assert labels(model, harmless + "cheated") == given
+
+
+@pytest.mark.parametrize(("margin", "least"), [(0.0, 0.85), (0.7, 0.9194), (3.0, 0.939)])
+def test_a_rare_labels_sure_match_must_clear_its_margin(model, monkeypatch, margin, least):
+    def match(_, texts, firings, candidates, trunk):
+        found = SoftMatches.empty(candidates.shape)
+        found.truth[:, 0] = least - 0.002, least + 0.002
+        return found
+
+    learned, count = model.learned, len(model.labels)
+    decision = replace(learned.decision, threshold=0.5, margins=[margin] * count, rare_labels=[True] * count)
+    student = replace(learned.student, bias=learned.student.bias - 50)
+    monkeypatch.setattr(Executor, "match", match)
+    engine = Model(model.rules, replace(learned, decision=decision, student=student), model.summary).engine
+    assert engine.judge(["<e1>x</e1> y <e2>z</e2>"] * 2).given[:, 0].tolist() == [False, True]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.special import softmax
+from sklearn.metrics import average_precision_score
 
 from nre.data.arguments import as_rules
 from nre.distill import project
@@ -55,10 +56,14 @@ def test_the_teacher_is_the_projection_of_the_public_layer():
 
 
 def test_training_with_the_rules_beats_training_without_them(monkeypatch):
-    few = TEXTS[:8]
-    with_rules = student_accuracy(topics.fit(TEXTS, few, single_label=True))
+    def ranking():
+        model = topics.fit(TEXTS, TEXTS[:8], single_label=True)
+        truth = [[label in item.labels for label in model.labels] for item in NEW]
+        return average_precision_score(truth, model.scores([item.text for item in NEW], use_rules=False))
+
+    with_rules = ranking()
     monkeypatch.setattr(Teacher, "project", lambda _, logits, __: logits.astype(np.float32))
-    assert with_rules > student_accuracy(topics.fit(TEXTS, few, single_label=True)) + 0.08
+    assert with_rules > ranking() + 0.08
 
 
 def test_the_teacher_follows_the_student_and_imitation_its_schedule(monkeypatch):

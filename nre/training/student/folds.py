@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from nre.student.arrays import log_odds
 from nre.student.batch import Batch
 from nre.student.ngrams import NgramView
 from nre.student.student import DENIAL_RAMP, Student
@@ -30,6 +31,7 @@ from nre.training.student.heads import (
     TrainedView,
     train_heads,
 )
+from nre.training.student.mixture import fit_mixture
 from nre.training.student.training_set import TrainingSet
 from nre.training.student.tuning import tune_encoder
 
@@ -75,7 +77,7 @@ def distil(
     tuned.load_state_dict({name: torch.stack([own[name] for own in layers]).mean(0) for name in start})
 
     document = {
-        "weights": _view_weights(plan, single_label),
+        "weights": _view_weights(data, plan, config, single_label),
         "brevity_cost": config.doubt.brevity_cost,
     }
     states = [{name[8:]: x for name, x in own.items() if name.startswith("student.")} for own in results]
@@ -121,13 +123,18 @@ def _train_fold(
         yield from part(train_heads(shipped, shares, run, 2 * plan.head_steps, run.opinions), 0.9, 1)
     for view in (own for own in shipped if isinstance(own, LinearView)):
         view.fit_ridge(run)
-    logits = np.tensordot(shares, [view.logits(asked) for view in shipped], 1)
+    weights, mixture, shifts = _view_weights(data, plan, config, single_label), None, 0 * run.opinions
+    if plan.mixes:
+        own = log_odds(ngrams.logits(None), single_label=single_label)
+        mixture, shifts = fit_mixture(data.ngrams, data.topics, own, weights["which"], run, config.mixture)
+    logits = np.tensordot(shares, [view.logits(asked) for view in shipped], 1) + shifts[asked]
     guesses = teachers_chances(run.teacher, logits, corpus.signals.select(asked))
 
     views, labels = [view.view() for view in shipped], corpus.truth.shape[1]
     usual = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
-    weights = _view_weights(plan, single_label)
-    student = Student(views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost)
+    student = Student(
+        views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost, mixture
+    )
     result = {f"student.{name}": array for name, array in student.state()[1].items()}
     held_out = _score(student, data.batch(corpus.held_out(fold, plan.folds)))
     return result | {"held_out": held_out, "reference": _score(student, reference), "guesses": guesses}
@@ -137,10 +144,17 @@ def _tuned_layers(data: TrainingSet, plan: FitPlan) -> nn.Module:
     return nn.ModuleList([data.encoder.top, data.encoder.roles] if data.encoder and plan.tuning_steps else [])
 
 
-def _view_weights(plan: FitPlan, single_label: bool) -> dict[str, float]:
+def _view_weights(
+    data: TrainingSet, plan: FitPlan, config: TrainConfig, single_label: bool
+) -> dict[str, float]:
     """A softmax already makes labels compete. Without one, labels may show how much a rival should count."""
     share = plan.ngram_share
-    return dict(zip(plan.views, (share, 1 - share), strict=False)) | ({} if single_label else {"rival": 0.0})
+    weights = dict(zip(plan.views, (share, 1 - share), strict=False)) | (
+        {} if single_label else {"rival": 0.0}
+    )
+    if plan.mixes:
+        weights["which"] = config.mixture.weight * single_label
+    return weights | ({} if data.topics is None else {"any": 0.0})
 
 
 def _usual_examples(

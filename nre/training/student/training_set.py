@@ -22,6 +22,7 @@ from nre.training.config import TrainConfig
 from nre.training.corpus import Corpus
 from nre.training.plan import FitPlan
 from nre.training.stages import Work
+from nre.training.student.mixture import find_topics
 
 CHUNK = 512
 
@@ -39,6 +40,7 @@ class TrainingSet:
     pooled: Tensor | None = None
     vector_table: VectorTable | None = None
     vectors: Tensor | None = None
+    topics: np.ndarray | None = None
 
     def batch(self, rows: np.ndarray) -> Batch:
         """These texts as a model would get them."""
@@ -74,6 +76,8 @@ def read_corpus(
                 pooled.append(pool(torch.cat(batch.top), [x.roles for x in batch.tokens], markers).cpu())
         yield len(trunk) / len(corpus.texts)
     data = TrainingSet(corpus, units, table, ngrams, encoder, trunk, torch.cat(pooled) if pooled else None)
+    if plan.mixes and corpus.is_measured:
+        data = replace(data, topics=find_topics(ngrams, config.mixture.topics, config.mixture.topic_rounds))
     if encoder is not None and "vectors" in plan.views:
         words = _word_vectors(encoder, whole, private, config)
         data = replace(data, vector_table=words, vectors=torch.from_numpy(words.pool(units, markers)[0]))
