@@ -119,7 +119,9 @@ class HeadsConfig:
 
 @dataclass(frozen=True)
 class MixtureConfig:
-    weight: float = 0.5  # of its choice between labels, where a text has one; else labels must show it
+    weight: float = 0.5  # of its choice between labels, where a text has one
+    most_overlap: float = 0.1  # else half of that, unless this share of the hit texts has several labels
+    enough_examples: int = 30  # of the average label; with fewer it weighs less, in proportion
     rounds: int = 4  # of EM
     label_weight: float = 4.0  # how many unlabelled texts a labelled one counts for
     smoothing: float = 0.3  # of an n-gram's share in all texts, added to its share in a class

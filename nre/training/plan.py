@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nre.encoder.transformer import Depths
 from nre.text.words import HAN
-from nre.training.config import TrainConfig, TuningConfig
+from nre.training.config import MixtureConfig, TrainConfig, TuningConfig
 from nre.training.corpus import Corpus
 from nre.training.options import FitOptions
 
@@ -15,15 +15,15 @@ from nre.training.options import FitOptions
 class FitPlan:
     """`views` are those of the student that is shipped. The steps are those of each fold.
 
-    `mixes` says whether it has a naive Bayes mixture. The folds leave out `calibrating` labelled texts
+    `weights` are the student's before labels move them. The folds leave out `calibrating` labelled texts
     between them.
     """
 
     encoder: str | None
     depths: Depths
     views: tuple[str, ...]
-    mixes: bool
     ngram_share: float
+    weights: dict[str, float]
     folds: int
     calibrating: int
     head_steps: int
@@ -49,11 +49,14 @@ def plan_fit(
 
     second = ("vectors",) if options.fast else ("encoder",)
     views = () if options.student == "none" else ("ngrams", *second * reads_texts)
-    # A relation does not choose the words around it, and several labels need a measure of the mixture.
-    mixes = bool(views) and not tags and (options.single_label or corpus.is_measured)
     tuning_steps = _tuning_steps(corpus, heads.folds, tuning) if top and views else 0
     beside = config.distillation.ngram_share if tuning_steps else config.distillation.untuned_ngram_share
     share = beside if reads_texts else 1.0
+    weights = dict(zip(views, (share, 1 - share), strict=False))
+    if views:
+        # A softmax already makes labels compete. Without one, labels may show how much a rival should count.
+        weights |= {} if options.single_label else {"rival": 0.0}
+        weights |= _mixture_weights(corpus, share, options.single_label, config.mixture)
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
     folds, count = heads.folds, len(corpus.calibrating)
     if top and not views:
@@ -71,7 +74,7 @@ def plan_fit(
         layers = f"{'adapters on ' * tuning.adapters}{top} of {used} layers"
         tuned = f", and tunes {layers} for {tuning_steps} steps" if tuning_steps else ""
         reasons.append(
-            f"The student reads {' and '.join(views)}{', with a naive Bayes mixture' * mixes}. "
+            f"The student reads {' and '.join(views)}{', with naive Bayes' * ('which' in weights)}. "
             f"Each of {folds} folds trains for {head_steps} steps{tuned}."
         )
     else:
@@ -82,8 +85,23 @@ def plan_fit(
         else "No fair sample of labels sets the threshold."
     )
     return FitPlan(
-        encoder, depths, views, mixes, share, folds, count, head_steps, tuning_steps, tuple(reasons)
+        encoder, depths, views, share, weights, folds, count, head_steps, tuning_steps, tuple(reasons)
     )
+
+
+def _mixture_weights(
+    corpus: Corpus, share: float, single_label: bool, config: MixtureConfig
+) -> dict[str, float]:
+    """Naive Bayes corrects the n-gram view, and so weighs at most that view's `share`."""
+    if corpus.layout.markers.tags:
+        return {}  # A relation does not choose the words around it.
+    hits = corpus.signals.hits.sum(1)
+    is_exclusive = bool((hits > 1).sum() < config.most_overlap * (hits > 0).sum())
+    which = min(config.weight, share) * (1 if single_label else is_exclusive / 2)
+    which *= min(float(corpus.known.sum(0).mean()) / config.enough_examples, 1)
+    if corpus.is_measured:
+        return {"which": which, "any": 0.0}
+    return {"which": which} if which else {}
 
 
 def _tuning_steps(corpus: Corpus, folds: int, tuning: TuningConfig) -> int:

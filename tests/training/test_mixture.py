@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score, average_precision_score
 from sklearn.preprocessing import normalize
@@ -64,3 +65,17 @@ def test_topics_are_the_clusters_of_the_texts():
     rng, kinds = np.random.default_rng(0), np.arange(300) % 3
     rows = rng.random((300, 60)) < np.where(np.arange(60) // 20 == kinds[:, None], 0.4, 0.05)
     assert adjusted_rand_score(kinds, find_topics(csr_array(normalize(rows)), 3, 6).argmax(1)) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("count", "rules", "single_label", "weight"),
+    [
+        (1000, RULES, True, 0.5),
+        (1000, RULES, False, 0.25),
+        (1000, [*RULES, ("north", "south")], False, 0),
+        (300, RULES, True, 0.25),
+    ],
+)
+def test_it_weighs_less_where_labels_overlap_or_examples_are_few(count, rules, single_label, weight):
+    model = topics.fit(draw(count, 1, 4), rules=rules, single_label=single_label)
+    assert model.learned.student.weights.get("which", 0) == pytest.approx(weight, rel=0.2)

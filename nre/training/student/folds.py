@@ -16,12 +16,12 @@ from torch import nn
 
 from nre.student.arrays import log_odds
 from nre.student.batch import Batch
-from nre.student.ngrams import NgramView
-from nre.student.student import DENIAL_RAMP, Student
+from nre.student.student import Student
 from nre.training.config import TrainConfig
 from nre.training.plan import FitPlan
 from nre.training.stages import Result, Stages, Work, part
 from nre.training.student.distillation import Distillation
+from nre.training.student.doubts import usual_examples
 from nre.training.student.expectations import teachers_chances
 from nre.training.student.heads import (
     LinearView,
@@ -34,8 +34,6 @@ from nre.training.student.heads import (
 from nre.training.student.mixture import fit_mixture
 from nre.training.student.training_set import TrainingSet
 from nre.training.student.tuning import tune_encoder
-
-MOST_EXAMPLES = 2000
 
 # For texts, [2 + views, texts, labels]: the student's logits, its doubts, and the views' scores in its order.
 Scores = np.ndarray
@@ -76,10 +74,7 @@ def distil(
         layers.append({name: weights.clone() for name, weights in tuned.state_dict().items()})
     tuned.load_state_dict({name: torch.stack([own[name] for own in layers]).mean(0) for name in start})
 
-    document = {
-        "weights": _view_weights(data, plan, config, single_label),
-        "brevity_cost": config.doubt.brevity_cost,
-    }
+    document = {"weights": plan.weights, "brevity_cost": config.doubt.brevity_cost}
     states = [{name[8:]: x for name, x in own.items() if name.startswith("student.")} for own in results]
     student = Student.from_state(
         document, {name: _join(name, [own[name] for own in states]) for name in states[0]}
@@ -123,18 +118,16 @@ def _train_fold(
         yield from part(train_heads(shipped, shares, run, 2 * plan.head_steps, run.opinions), 0.9, 1)
     for view in (own for own in shipped if isinstance(own, LinearView)):
         view.fit_ridge(run)
-    weights, mixture, shifts = _view_weights(data, plan, config, single_label), None, 0 * run.opinions
-    if plan.mixes:
+    logits, mixture = np.tensordot(shares, [view.logits(asked) for view in shipped], 1), None
+    if (weight := plan.weights.get("which")) is not None:
         own = log_odds(ngrams.logits(None), single_label=single_label)
-        mixture, shifts = fit_mixture(data.ngrams, data.topics, own, weights["which"], run, config.mixture)
-    logits = np.tensordot(shares, [view.logits(asked) for view in shipped], 1) + shifts[asked]
+        mixture, shifts = fit_mixture(data.ngrams, data.topics, own, weight, run, config.mixture)
+        logits += shifts[asked]
     guesses = teachers_chances(run.teacher, logits, corpus.signals.select(asked))
 
-    views, labels = [view.view() for view in shipped], corpus.truth.shape[1]
-    usual = _usual_examples(data, ngrams.view(), run.allowed, config, rng)
-    student = Student(
-        views, weights, np.zeros(labels, np.float32), *usual, config.doubt.brevity_cost, mixture
-    )
+    views, bias = [view.view() for view in shipped], np.zeros(corpus.truth.shape[1], np.float32)
+    usual = usual_examples(data, ngrams.view(), run.allowed, config.doubt, rng)
+    student = Student(views, plan.weights, bias, *usual, config.doubt.brevity_cost, mixture)
     result = {f"student.{name}": array for name, array in student.state()[1].items()}
     held_out = _score(student, data.batch(corpus.held_out(fold, plan.folds)))
     return result | {"held_out": held_out, "reference": _score(student, reference), "guesses": guesses}
@@ -142,36 +135,6 @@ def _train_fold(
 
 def _tuned_layers(data: TrainingSet, plan: FitPlan) -> nn.Module:
     return nn.ModuleList([data.encoder.top, data.encoder.roles] if data.encoder and plan.tuning_steps else [])
-
-
-def _view_weights(
-    data: TrainingSet, plan: FitPlan, config: TrainConfig, single_label: bool
-) -> dict[str, float]:
-    """A softmax already makes labels compete. Without one, labels may show how much a rival should count."""
-    share = plan.ngram_share
-    weights = dict(zip(plan.views, (share, 1 - share), strict=False)) | (
-        {} if single_label else {"rival": 0.0}
-    )
-    if plan.mixes:
-        weights["which"] = config.mixture.weight * single_label
-    return weights | ({} if data.topics is None else {"any": 0.0})
-
-
-def _usual_examples(
-    data: TrainingSet, view: NgramView, allowed: np.ndarray, config: TrainConfig, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each label: how few words its examples may have, how common those are, and what a denial costs."""
-    known = data.corpus.known & allowed[:, None]
-    rows = np.sort(rng.permutation(np.flatnonzero(known.any(1)))[:MOST_EXAMPLES])
-    units, known, doubt = data.units.select(rows), known[rows], config.doubt
-    words, commonness = view.table.known_words(units)
-    least = [
-        np.quantile(words[own], doubt.short_quantile, method="lower") if own.any() else 0 for own in known.T
-    ]
-    denied = (((view.denial(units) > np.mean(DENIAL_RAMP)) & known).sum(0) - 1) / (known.sum(0) + 10)
-    costs = doubt.denial_cost * np.interp(denied, (doubt.usual_denial / 2, doubt.usual_denial), (1, 0))
-    usual = commonness @ known / known.sum(0).clip(1)
-    return np.array(least, dtype=np.float32), usual.astype(np.float32), costs.astype(np.float32)
 
 
 def _score(student: Student, batch: Batch) -> Scores:

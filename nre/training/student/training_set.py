@@ -76,7 +76,7 @@ def read_corpus(
                 pooled.append(pool(torch.cat(batch.top), [x.roles for x in batch.tokens], markers).cpu())
         yield len(trunk) / len(corpus.texts)
     data = TrainingSet(corpus, units, table, ngrams, encoder, trunk, torch.cat(pooled) if pooled else None)
-    if plan.mixes and corpus.is_measured:
+    if "any" in plan.weights:
         data = replace(data, topics=find_topics(ngrams, config.mixture.topics, config.mixture.topic_rounds))
     if encoder is not None and "vectors" in plan.views:
         words = _word_vectors(encoder, whole, private, config)
