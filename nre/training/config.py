@@ -120,7 +120,8 @@ class HeadsConfig:
 @dataclass(frozen=True)
 class MixtureConfig:
     weight: float = 0.5  # of its choice between labels, where a text has one
-    most_overlap: float = 0.1  # else half of that, unless this share of the hit texts has several labels
+    tuned_weight: float = 0.1  # the same beside a tuned encoder, which chooses better than any n-grams
+    most_overlap: float = 0.1  # several labels a text halve those, and zero them from this share of hits
     enough_examples: int = 30  # of the average label; with fewer it weighs less, in proportion
     rounds: int = 4  # of EM
     label_weight: float = 4.0  # how many unlabelled texts a labelled one counts for

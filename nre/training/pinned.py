@@ -37,9 +37,10 @@ def correct_pinned(model: Model, pinned: Sequence[LabelledText]) -> Model:
         assert isinstance(ngrams, NgramView)
         rows, columns = np.nonzero(errors)
         cells = ngrams.table.entries(verdicts.batch.units.select(verdicts.sources[0][rows, columns]))
-        # A case with hardly any known n-grams must not wrench those few.
-        sizes = np.bincount(cells.rows, cells.values**2, len(rows)).clip(0.1) * max(
-            learned.student.weights["ngrams"], 0.1
+        # A case with hardly any known n-grams must not wrench those few. Labels may turn the view's sign.
+        say = learned.student.weights["ngrams"]
+        sizes = np.bincount(cells.rows, cells.values**2, len(rows)).clip(0.1) * np.copysign(
+            max(abs(say), 0.1), say
         )
         weights, held = ngrams.weights.copy(), np.array(learned.decision.held_rules)
         np.add.at(

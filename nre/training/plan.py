@@ -56,7 +56,7 @@ def plan_fit(
     if views:
         # A softmax already makes labels compete. Without one, labels may show how much a rival should count.
         weights |= {} if options.single_label else {"rival": 0.0}
-        weights |= _mixture_weights(corpus, share, options.single_label, config.mixture)
+        weights |= _mixture_weights(corpus, bool(tuning_steps), options.single_label, config.mixture)
     head_steps = max(heads.steps, int(heads.epochs * labelled / heads.batch))
     folds, count = heads.folds, len(corpus.calibrating)
     if top and not views:
@@ -90,14 +90,13 @@ def plan_fit(
 
 
 def _mixture_weights(
-    corpus: Corpus, share: float, single_label: bool, config: MixtureConfig
+    corpus: Corpus, is_tuned: bool, single_label: bool, config: MixtureConfig
 ) -> dict[str, float]:
-    """Naive Bayes corrects the n-gram view, and so weighs at most that view's `share`."""
     if corpus.layout.markers.tags:
         return {}  # A relation does not choose the words around it.
     hits = corpus.signals.hits.sum(1)
     is_exclusive = bool((hits > 1).sum() < config.most_overlap * (hits > 0).sum())
-    which = min(config.weight, share) * (1 if single_label else is_exclusive / 2)
+    which = (config.tuned_weight if is_tuned else config.weight) * (1 if single_label else is_exclusive / 2)
     which *= min(float(corpus.known.sum(0).mean()) / config.enough_examples, 1)
     if corpus.is_measured:
         return {"which": which, "any": 0.0}

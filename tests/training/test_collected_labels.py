@@ -10,9 +10,11 @@ import nre
 from nre.cli import main
 from nre.data.arguments import as_rules
 from nre.exact.matcher import Matcher
+from nre.model.model import Model
 from nre.records import LabelledText
 from nre.training.config import CorpusConfig
 from nre.training.corpus import gather
+from nre.training.pinned import correct_pinned
 from nre.training.sample import why_unfair
 from tests import topics
 
@@ -83,6 +85,18 @@ def test_pinned_cases_come_out_right_even_against_a_rule():
     texts = [case.text for case in pinned]
     assert [x.labels for x in topics.fit(TEXTS).predict(texts)] == [["theft"], []]
     assert [x.labels for x in topics.fit(TEXTS, pinned=pinned).predict(texts)] == [[], ["fraud"]]
+
+
+@pytest.mark.parametrize("weight", [0.5, -0.1])
+def test_a_pinned_case_is_mended_against_the_mixture_whatever_the_ngrams_weigh(weight):
+    model = topics.fit(TEXTS, single_label=True)
+    student = replace(model.learned.student, weights=model.learned.student.weights | {"ngrams": weight})
+    model = Model(model.rules, replace(model.learned, student=student), model.summary)
+    case = LabelledText(
+        "people pinched the old wallet purse in town after work on a quiet evening", ("fraud",)
+    )
+    before, after = (x.predict([case.text])[0].labels for x in (model, correct_pinned(model, [case])))
+    assert before != after == ["fraud"]
 
 
 def test_a_pinned_case_that_fails_is_listed():
