@@ -40,9 +40,8 @@ class Mixture:
         own, topics = likelihoods[:, : self.labels], likelihoods[:, self.labels :]
         scores = {"which": which_label(own, log_odds)}
         if topics.size:
-            scores["any"] = (
-                (_log_sum(own) - _log_sum(topics)).clip(-MOST_ANY, MOST_ANY).repeat(self.labels, 1)
-            )
+            odds = _log_sum(own) - _log_sum(topics)
+            scores["any"] = odds.clip(-MOST_ANY, MOST_ANY).repeat(self.labels, 1)
         return scores
 
     def contributions(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

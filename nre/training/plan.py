@@ -92,7 +92,7 @@ def plan_fit(
 def _mixture_weights(
     corpus: Corpus, is_tuned: bool, single_label: bool, config: MixtureConfig
 ) -> dict[str, float]:
-    if corpus.layout.markers.tags:
+    if corpus.layout.markers.required:
         return {}  # A relation does not choose the words around it.
     hits = corpus.signals.hits.sum(1)
     is_exclusive = bool((hits > 1).sum() < config.most_overlap * (hits > 0).sum())

@@ -79,3 +79,10 @@ def test_topics_are_the_clusters_of_the_texts():
 def test_it_weighs_less_where_labels_overlap_or_examples_are_few(count, rules, single_label, weight):
     model = topics.fit(draw(count, 1, 4), rules=rules, single_label=single_label)
     assert model.learned.student.weights.get("which", 0) == pytest.approx(weight, rel=0.2)
+
+
+def test_no_class_gives_away_the_words_of_a_few_texts():
+    items = draw(120, 1, 6)
+    student = topics.fit(items, items, rules=RULES).learned.student
+    spreads = np.ptp(student.mixture[student.mixture.max(1) > 0], axis=0)
+    assert (spreads[:4] > 1).all() and (spreads[4:] < 1e-5).all()

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
 from nre.student.mixture import flattened, which_label
+from nre.text.privacy import LEAST_TEXTS
 from nre.training.config import MixtureConfig
 from nre.training.student.distillation import Distillation
 from nre.training.student.expectations import teachers_chances
@@ -36,7 +37,10 @@ def fit_mixture(
 
     def classes(members: np.ndarray) -> np.ndarray:
         """How much commoner each n-gram is in each class than in all texts, as a log."""
-        shares = _shares(ngrams.T @ (members.astype(np.float32) * weights))
+        members = members.astype(np.float32) * weights
+        # A class that a few texts make up would give their words away, so it is like all texts.
+        is_broad = np.square(_shares(members)).sum(0) * LEAST_TEXTS <= 1
+        shares = np.where(is_broad & members.any(0), _shares(ngrams.T @ members), usual)
         return np.log(shares / usual.clip(1e-12) + config.smoothing)
 
     for _ in range(config.rounds if weight else 1):
@@ -51,4 +55,4 @@ def fit_mixture(
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
-    return counts / counts.sum(0).clip(1e-6)
+    return counts / counts.sum(0).clip(1e-30)
