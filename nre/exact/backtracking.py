@@ -12,6 +12,7 @@ from typing import Any
 
 from nre.errors import NreError
 from nre.exact.cost import safe_length
+from nre.exact.early_end import early_end
 from nre.exact.prefilter import ignores_case
 from nre.exact.word_lists import outside_lists, with_tries
 from nre.parser.phrases import case_flags, fold
@@ -63,7 +64,15 @@ class Backtracker:
         self.safe_length = safe_length(syntax) if safe_up_to is None else safe_up_to
 
     def is_safe(self, text: str) -> bool:
-        """A longer text cannot make `re` slow either, if it has few of the pattern's words, or short runs."""
+        """Whether a search of a longer text cannot be slow either."""
+        return self._is_sparse(text) or self._early_end(text)
+
+    @cached_property
+    def _early_end(self) -> Callable[[str], bool]:
+        return early_end(self._syntax, self.plain)
+
+    def _is_sparse(self, text: str) -> bool:
+        """Whether the text has few of the pattern's words, or short runs."""
         if self.safe_length < 0 or len(self._suspects[0]) > _MOST_COUNTED:
             return False
         words, runs, normal = self._suspects
@@ -102,7 +111,7 @@ class Backtracker:
         return next(iter(self._limited(text, first_only=True)), None)
 
     def find_all(self, text: str) -> list[re.Match[str]]:
-        if len(text) <= self.safe_length or self.is_safe(text):
+        if len(text) <= self.safe_length or self._is_sparse(text):
             return list(self.plain.finditer(text))
         return self._limited(text, first_only=False)
 

@@ -43,18 +43,21 @@ _PROBES = 0x20100
 _GROUP_STEPS = 3
 
 
-def safe_length(syntax: Syntax, bounds: Bounds = ()) -> int:
-    """The length up to which no text within `bounds` makes a search expensive; -1 if there is none."""
+def safe_length(syntax: Syntax, bounds: Bounds = (), tries: int = 0) -> int:
+    """The length up to which no text within `bounds` makes a search expensive; -1 if there is none.
+
+    With `tries`, the pattern is tried at only so many positions.
+    """
     items, known = _in_a_row(syntax), dict(bounds)
     # Nothing can fail after the last repeat, so it never gives back what it took.
     if items and isinstance(last := items[-1], Repeat) and last.maximum is None:
         items[-1] = replace(last, maximum=last.minimum + 1)
     repeats = [part for part in outside_lists(syntax) if isinstance(part, Repeat) and part.maximum is None]
     capture = sum(known[part] for part in repeats) if all(part in known for part in repeats) else 0
-    is_anchored = bool(items) and _is_text_start(items[0])
+    tries = 1 if items and _is_text_start(items[0]) else tries
 
     def is_expensive(length: int) -> bool:
-        starts = _Paths(1, 0) if is_anchored else _Paths(length + 1, 1, length + 1)
+        starts = _Paths(tries, 0) if tries else _Paths(length + 1, 1, length + 1)
         try:
             _Search(length, known, capture or length).visit(Series(items), starts)
         except _OverBudget:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nre.exact.prefilter import Prefilter
 from nre.exact.pruning import Pruner
-from nre.exact.searching import quick_search, sees_past_its_end
+from nre.exact.searching import quick_search
 from nre.exact.symbolic import RuleTimeout, run_node
 from nre.exact.tree_pattern import TreePattern
 from nre.parser.errors import printable
@@ -18,7 +18,6 @@ from nre.records import Span
 Hits = tuple[int, ...]
 
 _TEXTS_PER_PASS = 4096
-_OPENING = 500
 
 
 class _Part:
@@ -28,11 +27,6 @@ class _Part:
         self.node, self.pattern = node, TreePattern(node)
         self.limit = self.pattern.safe_length
         self.search = quick_search(to_syntax(node)) or self.pattern.plain.search
-
-    @cached_property
-    def opening(self) -> int:
-        """A match within so many first characters settles a long text."""
-        return 0 if sees_past_its_end(to_syntax(self.node)) else min(max(self.limit, 0), _OPENING)
 
     @cached_property
     def pruner(self) -> Pruner:
@@ -47,8 +41,6 @@ class _Part:
         return [row for row in rows if search(texts[row])]
 
     def _matches_long(self, text: str, row: int) -> bool:
-        if self.opening and self.search(text[: self.opening]):
-            return True
         return (self.search(text) if self.pattern.is_safe(text) else self.by_modules(text, row)) is not None
 
     def spans(self, text: str) -> list[Span] | None:

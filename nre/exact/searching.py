@@ -18,7 +18,6 @@ from nre.parser.regex.syntax import (
     Syntax,
     compile_pattern,
     descend,
-    needs_backtracking,
     rebuilt,
 )
 from nre.parser.regex.writer import leading_flags, write_pattern
@@ -37,14 +36,6 @@ def quick_search(syntax: Syntax) -> Callable[[str], re.Match[str] | None] | None
     flags = 0 if lowers else leading_flags(syntax)
     search = compile_pattern(write_pattern(with_tries(syntax), flags), flags).search
     return (lambda text: search(_lowered(text))) if lowers else search
-
-
-def sees_past_its_end(syntax: Syntax) -> bool:
-    """Whether a match can depend on the text that follows it."""
-    return needs_backtracking(syntax) or any(
-        isinstance(part, Anchor) or (isinstance(part, Group) and part.looks_around)
-        for part in descend(syntax)
-    )
 
 
 def _lowered(text: str) -> str:

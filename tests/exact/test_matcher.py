@@ -8,11 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nre.exact import backtracking
+from nre.exact.early_end import head_of
 from nre.exact.matcher import Firings, Matcher
 from nre.exact.pruning import Pruner
 from nre.exact.symbolic import RuleTimeout, run_node
 from nre.exact.tree_pattern import tree_pattern
 from nre.parser.phrases import fold
+from nre.parser.regex.reader import read_pattern
+from nre.parser.regex.writer import write_pattern
 from nre.parser.rules import make_rules
 from nre.parser.symbolic import parse_rule
 from nre.records import Evidence, Prediction, Span
@@ -146,9 +149,32 @@ def test_a_long_text_goes_to_re_only_if_it_cannot_be_slow_there():
     assert not pattern.is_safe("stole phone " * 8 + "a" * 2000)
 
 
-@pytest.mark.parametrize("ending", ["b", "b$", r"b\b", "b(?!c)", "(?>bcc|b)c"])
-def test_a_long_text_is_not_taken_to_end_with_its_opening(ending):
-    source = f"a.*-.*{ending}"
-    texts = [f"a-{'x' * gap}bcc{'x' * 3000}" for gap in range(600)]
-    assert tree_pattern(parse_rule(source).positive).safe_length < 3000
-    assert [bool(x.fired) for x in matcher(source).run(texts)] == [bool(re.search(source, x)) for x in texts]
+@pytest.mark.parametrize("source", [r"\d.*\d", r"\d.*x|\bq.*\d", r"(?<=\n)(\d|q).*?\d"])
+def test_a_long_text_goes_to_re_if_the_search_ends_within_a_few_starts(source):
+    pattern, filler = tree_pattern(parse_rule(source).positive), "word " * 3000
+    assert pattern.safe_length < len(filler)
+    assert pattern.is_safe(f"{filler}\n1 {filler} 2x") and pattern.is_safe(f"{filler}\n1 {filler}")
+    assert not pattern.is_safe("\n1" * 100 + f"\n{filler}")
+
+
+def test_a_match_can_only_start_where_its_head_does():
+    rng = random.Random(0)
+    pieces = [
+        "a",
+        "b+",
+        "a*",
+        r"\b",
+        "(a|b.*c)",
+        "(ab*){2}",
+        "(a+c)?",
+        "(?=.*c)",
+        "(?!b+a)",
+        "[bc]{1,2}",
+        "|",
+    ]
+    for _ in range(300):
+        source = "".join(rng.choices(pieces, k=rng.randint(1, 4)))
+        whole, head = re.compile(source), re.compile(write_pattern(head_of(read_pattern(source, 0))))
+        assert "*" not in head.pattern and "+" not in head.pattern
+        for text in ("".join(rng.choices("abc ", k=6)) for _ in range(20)):
+            assert all(head.match(text, at) for at in range(7) if whole.match(text, at)), (source, text)
