@@ -115,7 +115,7 @@ class Engine:
         held |= signals.hits & (columns < 0)
         if soft is not None:
             held |= soft.accepted & ~signals.vetoed
-        scores = standings(logits, held, self.margins, single_label=learned.single_label)
+        scores = standings(logits, held, signals.remaining(self.margins), single_label=learned.single_label)
         given = scores >= learned.decision.threshold
         return Verdicts(
             texts, batch, regex, signals, soft, student, (passages, columns), logits, scores, given

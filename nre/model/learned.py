@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Decision:
-    """How scores become labels. `margins` raise each label's threshold above the common one, in log-odds.
+    """How scores become labels. `margins` raise a label's threshold where no rule of it hits, in log-odds.
 
     `held_rules` says of each rule whether its hits stand whatever the student thinks. For `rare_labels`
     the modules need no student's consent. `modules` are a weight and a bias for the log-odds of a tree's

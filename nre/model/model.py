@@ -50,7 +50,7 @@ class Model(Identified):
 
     @property
     def thresholds(self) -> dict[str, float]:
-        """Each label's own threshold, which is `threshold` or higher."""
+        """Each label's own threshold, which is `threshold` or higher. An exact hit needs only `threshold`."""
         if self.engine is None or self.threshold > 1:
             return dict.fromkeys(self.labels, self.threshold)
         return dict(

@@ -51,7 +51,7 @@ class RuleSignals:
         return np.where(self.hits & (self.truths["soft"] == 0), 1, self.truths["soft"])
 
     def remaining(self, doubt: np.ndarray) -> np.ndarray:
-        """An exact hit is the owner's word, and ends the student's doubt. A soft match does not."""
+        """An exact hit is the owner's word, and ends doubt about a text or a label. A soft match does not."""
         return ~self.hits * doubt
 
     def with_rival_trees(self) -> RuleSignals:

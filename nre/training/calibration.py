@@ -75,29 +75,32 @@ def _on_labels(
     truth, single_label, labels = corpus.truth[rows], options.single_label, corpus.matcher.labels
     matched = corpus.matcher.predict([corpus.texts[row] for row in rows], single_label=single_label)
     regex = np.array([[label in found.labels for label in labels] for found in matched])
-    combination = fit_combination(prior, held_out, truth, config.combination)
-    logits = cross_fitted_logits(prior, held_out, truth, config.combination)
+    examples = corpus.known.sum(0)
+    combination = fit_combination(prior, held_out, truth, examples, config.combination)
+    logits = cross_fitted_logits(prior, held_out, truth, examples, config.combination)
 
     # Unlabelled texts show how many scores lie near a threshold, which few labelled ones cannot.
     others = [own.select(np.arange(fold, len(own.offsets), len(folds))) for fold, own in enumerate(folds)]
-    outcomes = Outcomes(np.concatenate([logits, *map(combination.logits, others)]), truth, single_label)
+    parts = held_out, *others
+    outcomes = Outcomes(
+        np.concatenate([logits, *map(combination.logits, others)]),
+        np.concatenate([x.signals.hits for x in parts]),
+        truth,
+        single_label,
+    )
     # Holding a noisy rule's hit against the student would lose more than its doubts could.
     usual, doubted = default_target(regex, truth, config.calibration), regex & (held_out.doubt > MOST_DOUBT)
     sureness = shrunk_precisions(doubted.ravel(), truth.ravel(), usual, config.calibration)
     doubt_holds = bool(sureness >= config.calibration.least_held_precision)
-    helds = (
-        np.concatenate(
-            [held_hits(x.signals, rare_rules, x.doubt * doubt_holds) for x in (held_out, *others)]
-        ),
-        np.concatenate([x.signals.hits for x in (held_out, *others)]),
-    )
+    held = np.concatenate([held_hits(x.signals, rare_rules, x.doubt * doubt_holds) for x in parts])
     target = options.precision or usual
     floors = label_floors(regex, truth, target, config.calibration)
     chosen = choose_thresholds(
-        outcomes, helds, target, floors, config.calibration, hits_suffice=not options.precision
+        outcomes, held, target, floors, config.calibration, hits_suffice=not options.precision
     )
 
-    given = outcomes.given(helds[chosen.holds_hits], chosen.margins, chosen.threshold)[: len(truth)]
+    scores = outcomes.standings(outcomes.hits if chosen.holds_hits else held, chosen.margins)
+    given = scores[: len(truth)] >= chosen.threshold
     estimate = _estimate(labels, logits, truth, regex, given, chosen, config.calibration.interval_inflation)
     note = f"A precision of {target:.2f} cannot be shown with these labels; {chosen.precision:.2f} can."
     gain = float(given.sum() / max(regex.sum(), 1))
@@ -128,8 +131,9 @@ def _matching_shift(found: Calibration, reference: Sequence[Scored], single_labe
     def given(texts: Scored, shifts: np.ndarray) -> np.ndarray:
         """[shifts]: the number of labels given, counted softly near the threshold."""
         logits, held = found.combination.logits(texts), texts.signals.hits & chosen.holds_hits
-        is_open = standings(logits, held, chosen.margins, single_label=single_label) >= 0
-        leads = np.where(held, np.inf, logits - chosen.margins - logit(chosen.threshold))[is_open]
+        is_open = standings(logits, held, single_label=single_label) >= 0
+        least = logit(chosen.threshold) + texts.signals.remaining(chosen.margins)
+        leads = np.where(held, np.inf, logits - least)[is_open]
         return expit(3 * (leads + shifts[:, None])).sum(1)
 
     gaps = given(reference[-1], SHIFTS) - np.mean([given(texts, np.zeros(1)) for texts in reference[:-1]])

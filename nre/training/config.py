@@ -165,7 +165,7 @@ class DoubtConfig:
 
 @dataclass(frozen=True)
 class CombinationConfig:
-    """Each pair is a weight's value without labels, and how far labels may easily move it."""
+    """Each pair is a weight's value before labels, and how far they may easily move it."""
 
     confidences: Mapping[str, tuple[float, float]] = field(
         default_factory=lambda: {
@@ -178,6 +178,7 @@ class CombinationConfig:
     )
     scale: tuple[float, float] = (1.2, 0.5)  # dropout and a short run leave the student too unsure
     bias: tuple[float, float] = (0.0, 2.0)
+    rarity: tuple[float, float] = (0.25, 0.2)  # more bias, for each log of how much rarer a label is
     view: tuple[float, float] = (0.0, 0.2)
     label_bias: tuple[float, float] = (0.0, 0.5)
     rule: tuple[float, float] = (0.0, 0.7)

@@ -55,13 +55,18 @@ class Combination:
 
 
 def fit_combination(
-    prior: Combination, texts: Scored, truth: np.ndarray, config: CombinationConfig
+    prior: Combination, texts: Scored, truth: np.ndarray, examples: np.ndarray, config: CombinationConfig
 ) -> Combination:
-    """Logistic regression over (text, label) pairs, which keeps to the `prior` where labels are few."""
+    """Logistic regression over (text, label) pairs, which keeps to the `prior` where labels are few.
+
+    `examples` [labels] is how many the student had. Rare labels share a bias, which none could show alone.
+    """
+    rarity = np.average(np.log1p(examples), weights=examples + 1) - np.log1p(examples)
     signals, (count, labels), kinds = texts.signals, truth.shape, list(texts.signals.truths)
     rows, columns, rules = signals.fired
     truths = [signals.truths[kind] * (-1.0 if kind in OPPOSING else 1.0) for kind in kinds]
-    shared = [np.tensordot(prior.weights, texts.views, 1), np.ones(truth.shape), *texts.views, *truths]
+    biases = np.ones(truth.shape), np.broadcast_to(rarity, truth.shape)
+    shared = [np.tensordot(prior.weights, texts.views, 1), *biases, *texts.views, *truths]
     blocks = [
         sparse.csr_array(np.stack(shared, axis=-1).reshape(truth.size, -1)),
         sparse.kron(np.ones((count, 1)), sparse.eye_array(labels)),
@@ -75,7 +80,7 @@ def fit_combination(
     design = sparse.hstack(blocks, format="csr")[is_open]
     targets, offsets = truth.ravel()[is_open], texts.offsets.ravel()[is_open]
     groups: list[list[tuple[float, float]]] = [
-        [config.scale, config.bias],
+        [config.scale, config.bias, config.rarity],
         [config.view] * len(prior.weights),
         [config.confidences[kind] for kind in kinds],
         [config.label_bias] * labels,
@@ -90,20 +95,19 @@ def fit_combination(
 
     bounds = [(0 if cuts[1] <= place < cuts[2] else None, None) for place in range(len(means))]
     fitted = optimize.minimize(loss, means, jac=True, bounds=bounds, tol=1e-6).x
-    (scale, bias), changes, confidences, label_bias, shifts = np.split(fitted, cuts[:-1])
+    (scale, bias, slope), changes, confidences, label_bias, shifts = np.split(fitted, cuts[:-1])
     learned = prior.teacher.confidences | dict(zip(kinds, confidences.tolist(), strict=True))
     teacher = replace(prior.teacher, confidences=learned, rule_shifts=shifts)
-    return Combination(scale * prior.weights + changes, bias + label_bias, teacher)
+    return Combination(scale * prior.weights + changes, bias + slope * rarity + label_bias, teacher)
 
 
 def cross_fitted_logits(
-    prior: Combination, texts: Scored, truth: np.ndarray, config: CombinationConfig
+    prior: Combination, texts: Scored, truth: np.ndarray, examples: np.ndarray, config: CombinationConfig
 ) -> np.ndarray:
     """Each text's logits from a combination that was fitted without it."""
     logits, rows = np.zeros(truth.shape), np.arange(len(truth))
     for fold in range(FOLDS):
         inside, outside = rows[rows % FOLDS == fold], rows[rows % FOLDS != fold]
-        logits[inside] = fit_combination(prior, texts.select(outside), truth[outside], config).logits(
-            texts.select(inside)
-        )
+        fitted = fit_combination(prior, texts.select(outside), truth[outside], examples, config)
+        logits[inside] = fitted.logits(texts.select(inside))
     return logits

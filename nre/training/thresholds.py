@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaln, expit, logit, softmax
 
-from nre.model.decision import standings
+from nre.model.decision import LOST, standings
 from nre.training.config import CalibrationConfig
 
 # The last one gives the hits only.
@@ -18,6 +18,7 @@ class Outcomes:
     """Tables [texts, labels]. `truth` has rows for the first texts only; the others are unlabelled."""
 
     logits: np.ndarray
+    hits: np.ndarray
     truth: np.ndarray
     single_label: bool
 
@@ -25,12 +26,13 @@ class Outcomes:
     def chances(self) -> np.ndarray:
         return expit(self.logits)
 
-    def precision_of(self, hits: np.ndarray, config: CalibrationConfig) -> float:
-        given = self.given(hits, 0.0, THRESHOLDS[-1])
-        return float(self.right(given, config).sum() / max(given.sum(), 1))
+    def standings(self, held: np.ndarray, margins: np.ndarray | float = 0.0) -> np.ndarray:
+        return standings(self.logits, held, ~self.hits * margins, single_label=self.single_label)
 
-    def given(self, held: np.ndarray, margins: np.ndarray | float, threshold: float) -> np.ndarray:
-        return standings(self.logits, held, margins, single_label=self.single_label) >= threshold
+    def tally(self, scores: np.ndarray, thresholds: np.ndarray, config: CalibrationConfig) -> np.ndarray:
+        """[2, thresholds, labels]: how many labels are given, and how many of those should be right."""
+        givens = (scores >= x for x in thresholds)
+        return np.stack([[given.sum(0), self.right(given, config)] for given in givens], axis=1)
 
     def right(self, given: np.ndarray, config: CalibrationConfig) -> np.ndarray:
         """[labels]: how many of the given labels should be right.
@@ -83,7 +85,7 @@ def label_floors(
 
 def choose_thresholds(
     outcomes: Outcomes,
-    helds: tuple[np.ndarray, np.ndarray],
+    held: np.ndarray,
     target: float,
     floors: np.ndarray,
     config: CalibrationConfig,
@@ -92,35 +94,51 @@ def choose_thresholds(
 ) -> Thresholds:
     """The most recall at the `target`, or else the best precision.
 
-    `helds` are the hits that stand if the student may overrule hits, and if it may not. Where the target is
-    the regexes' own precision, the `hits_suffice` to meet it.
+    `held` are the hits that stand even if the student may overrule the others. Where the target is the
+    regexes' own precision, the `hits_suffice` to meet it.
     """
     # Where a few labels make the hits look worse than that, each is credited with the difference.
-    credits = helds[1] * max(target - outcomes.precision_of(helds[1], config), 0) * hits_suffice
+    count, right = outcomes.tally(outcomes.standings(outcomes.hits), THRESHOLDS[-1:], config).sum((1, 2))
+    credit = max(target - right / max(count, 1), 0) * hits_suffice
     gap = config.widest_gap * max(len(outcomes.truth) / config.gap_labels, 1)
     least = config.least_single_threshold if outcomes.single_label else config.least_threshold
     candidates = THRESHOLDS[max(least, target - gap) <= THRESHOLDS]
-    options = []
-    for holds_hits, held in enumerate(helds):
-        scores = standings(outcomes.logits, held, single_label=outcomes.single_label)
-        givens = (scores >= x for x in candidates)
-        tallies = [[x.sum(0), outcomes.right(x, config), (credits * x).sum(0)] for x in givens]
-        counts, right, credit = np.array(tallies).swapaxes(0, 1)
-        # Each label stops where it would fall below its floor. A threshold at the floor is high enough.
-        is_sound = (right + credit >= floors * counts) | (candidates[:, None] >= floors)
-        places = np.maximum(is_sound.argmax(0), np.arange(len(candidates))[:, None])
-        counts, right, credit = (np.take_along_axis(x, places, 0).sum(1) for x in (counts, right, credit))
-        # A lower threshold loses no right label, whatever one unlucky text does to their estimate.
-        recalled = np.maximum.accumulate(right[::-1])[::-1]
-        # Half a wrong label is added, so that a handful of clear cases cannot show a high precision.
-        for place, precision in enumerate(((right + credit) / (counts + 0.5)).tolist()):
-            threshold = float(candidates[place])
-            margins = logit(candidates[places[place]].clip(max=0.999)) - logit(min(threshold, 0.999))
-            is_reached = precision >= target or (hits_suffice and bool(holds_hits) and threshold > 1)
+    log_odds, options = logit(candidates.clip(max=0.999)), []
+    for holds_hits, standing in ((False, held), (True, outcomes.hits)):
+        places, recalled, counts, precisions = _sweep(outcomes, standing, candidates, floors, credit, config)
+        for place, (threshold, precision) in enumerate(zip(candidates.tolist(), precisions, strict=True)):
+            is_reached = precision >= target or (hits_suffice and holds_hits and threshold > 1)
             found = recalled[place] / (1 + config.holding_gain * holds_hits)
             worth = found if is_reached else precision - counts[place].clip(1) ** -0.5
-            options.append(((is_reached, worth), Thresholds(threshold, margins, bool(holds_hits), precision)))
+            margins = log_odds[places[place]] - log_odds[place]
+            options.append(((is_reached, worth), Thresholds(threshold, margins, holds_hits, precision)))
     return max(options, key=lambda option: option[0])[1]
+
+
+def _sweep(
+    outcomes: Outcomes,
+    held: np.ndarray,
+    candidates: np.ndarray,
+    floors: np.ndarray,
+    credit: float,
+    config: CalibrationConfig,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[float]]:
+    """For each candidate as the shared threshold: the places of the labels' own among the candidates, the
+    numbers of right and of given labels, and the precision."""
+    scores = outcomes.standings(held)
+    hits, others = (
+        outcomes.tally(np.where(own, scores, LOST), candidates, config)
+        for own in (outcomes.hits, ~outcomes.hits)
+    )
+    (counts, right), credits = hits + others, credit * hits[0]
+    # Each label stops where it would fall below its floor. A threshold at the floor is high enough.
+    is_sound = (right + credits >= floors * counts) | (candidates[:, None] >= floors)
+    places = np.maximum(is_sound.argmax(0), np.arange(len(candidates))[:, None])
+    counts, right = (hits + np.take_along_axis(others, places[None], 1)).sum(2)
+    # A lower threshold loses no right label, whatever one unlucky text does to their estimate.
+    recalled = np.maximum.accumulate(right[::-1])[::-1]
+    # Half a wrong label is added, so that a handful of clear cases cannot show a high precision.
+    return places, recalled, counts, ((right + credits.sum(1)) / (counts + 0.5)).tolist()
 
 
 def threshold_without_labels(

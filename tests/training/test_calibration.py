@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from nre.data.arguments import as_rules
 from nre.exact.matcher import Matcher
+from nre.model.model import Model
 from nre.model.signals import RuleSignals
 from nre.training.calibration import Calibration, _matching_shift, calibration_error
 from nre.training.config import CalibrationConfig, CombinationConfig
@@ -30,8 +31,8 @@ def simulated(count, seed, spread=3, centre=-1):
 
 def chosen(logits, truth, target, floor=0.0, hits=None):
     none = np.zeros_like(truth)
-    helds = none, none if hits is None else hits
-    return choose_thresholds(Outcomes(logits, truth, False), helds, target, np.full(2, floor), CONFIG)
+    outcomes = Outcomes(logits, none if hits is None else hits, truth, False)
+    return choose_thresholds(outcomes, none, target, np.full(2, floor), CONFIG)
 
 
 def scored(texts, view):
@@ -88,6 +89,44 @@ def test_one_label_does_not_live_off_the_others():
     assert precisions(0)[1] < 0.75 and precisions(0.84)[1] > 0.82
 
 
+def test_a_labels_own_threshold_does_not_cost_it_its_hits():
+    texts, new = topics.draw(600), [x.text for x in topics.draw(300, seed=1, noise=0.5)]
+    fitted = topics.fit(texts, texts[:200])
+    decision = replace(fitted.learned.decision, held_rules=[False] * len(fitted.rules))
+
+    def evidence(margin):
+        own = replace(decision, margins=[margin] * len(fitted.labels))
+        model = Model(fitted.rules, replace(fitted.learned, decision=own), fitted.summary)
+        return [prediction.evidence for prediction in model.predict(new)]
+
+    usual = evidence(0)
+    assert {x.kind for own in usual for x in own} == {"exact", "learned"}
+    assert evidence(50) == [[x for x in own if x.kind == "exact"] for own in usual]
+
+
+def test_the_precision_expected_counts_the_hits_under_a_labels_own_threshold():
+    logits, truth = simulated(20_000, 0, [6, 1.2], [2, -1])
+    hits = (logits > 0) & (np.arange(20_000) % 4 == 0)[:, None]
+    found = chosen(logits, truth, 0.9, 0.8, hits)
+    given = (expit(logits - found.margins * ~hits) >= found.threshold) | (hits & found.holds_hits)
+    assert found.margins[1] > 0.5 and truth[given].mean() == pytest.approx(found.precision, abs=0.001)
+
+
+def test_rare_labels_share_a_bias_that_none_could_show_alone():
+    rng, examples = np.random.default_rng(0), np.array([2000] * 2 + [20] * 30)
+    matcher = Matcher(as_rules([(f"label{x}", "never") for x in range(32)]))
+    view = rng.normal(np.where(examples > 20, -1, -8), 1.5, (300, 32))
+    signals = RuleSignals.of(matcher, matcher.run([""] * 300), single_label=False)
+    given = Scored(signals, view[None], 0 * view, 0 * view)
+    truth = rng.random(view.shape) < expit(1.2 * view + 3 * (examples == 20))
+
+    def lead(counts):
+        bias = fit_combination(prior_of(given), given, truth, counts, PRIORS).bias
+        return bias[2:].mean() - bias[:2].mean()
+
+    assert abs(lead(examples) - 3) < 0.8 < abs(lead(np.ones(32)) - 3)
+
+
 def test_doubt_about_the_regexes_does_not_lower_the_target():
     def target(right, wrong):
         return default_target(np.ones(right + wrong, bool), np.arange(right + wrong) < right, CONFIG)
@@ -104,12 +143,12 @@ def test_hits_that_look_worse_than_the_regexes_target_do_not_cost_the_other_labe
         np.where(hits, 0.4, logits),
         np.where(hits, np.arange(600).reshape(300, 2) % 25 < 15, truth),
     )
-    outcomes, helds = Outcomes(logits, truth, False), (hits, hits)
-    found = choose_thresholds(outcomes, helds, 0.8, np.zeros(2), CONFIG, hits_suffice=True)
+    outcomes = Outcomes(logits, hits, truth, False)
+    found = choose_thresholds(outcomes, hits, 0.8, np.zeros(2), CONFIG, hits_suffice=True)
     added = expit(logits[~hits & (expit(logits) >= found.threshold)])
     assert len(added) > 30 and 0.8 <= added.mean() < 0.84
     # A precision that the owner asks for is not met by hope.
-    assert choose_thresholds(outcomes, helds, 0.8, np.zeros(2), CONFIG).precision < 0.8
+    assert choose_thresholds(outcomes, hits, 0.8, np.zeros(2), CONFIG).precision < 0.8
 
 
 def test_a_useless_student_leaves_the_hits():
@@ -134,8 +173,9 @@ def test_spare_precision_is_spent_only_where_many_labels_show_it():
 
 def test_one_wrong_label_does_not_raise_a_threshold_that_has_precision_to_spare():
     logits = np.array([[3.0]] * 9 + [[-1.0]] + [[3.0]] * 200 + [[-1.0]] * 4)
-    outcomes, none = Outcomes(logits, np.arange(10)[:, None] < 9, False), np.zeros(logits.shape, bool)
-    assert choose_thresholds(outcomes, (none, none), 0.5, np.zeros(1), CONFIG).threshold < expit(-1)
+    none = np.zeros(logits.shape, bool)
+    outcomes = Outcomes(logits, none, np.arange(10)[:, None] < 9, False)
+    assert choose_thresholds(outcomes, none, 0.5, np.zeros(1), CONFIG).threshold < expit(-1)
 
 
 def test_an_unreachable_precision_is_reported():
@@ -165,7 +205,7 @@ def test_the_teacher_learns_which_rule_to_trust():
     rng = np.random.default_rng(0)
     texts, view = rng.choice(["good", "bad", "silent"], 3000), rng.normal(size=(3000, 1))
     chances, given = expit(2 * view - 1 + 3 * (texts == "good")[:, None]), scored(texts.tolist(), view)
-    fitted = fit_combination(prior_of(given), given, rng.random((3000, 1)) < chances, PRIORS)
+    fitted = fit_combination(prior_of(given), given, rng.random((3000, 1)) < chances, np.ones(1), PRIORS)
     assert np.abs(expit(fitted.logits(given)) - chances).mean() < 0.03
 
 
@@ -178,7 +218,7 @@ def test_labels_that_doubt_rules_out_do_not_move_the_weights():
         prior_of(given),
     )
     fitted, others = (
-        fit_combination(prior, given.select(x), truth[x], PRIORS)
+        fit_combination(prior, given.select(x), truth[x], np.ones(1), PRIORS)
         for x in (np.arange(500), np.arange(40, 500))
     )
     np.testing.assert_allclose([fitted.weights, fitted.bias], [others.weights, others.bias], atol=1e-3)

@@ -162,10 +162,9 @@ class _Case:
         if self.evidence and (self.single_label or self.matcher.first_match):
             yield Obstacle("beaten", (self.evidence[0].label,), (self.evidence[0].score,))
         if self.model and self.verdicts:
-            score, least = (
-                sigmoid(self.verdicts.logits[0, self.model.labels.index(label)]),
-                self.model.thresholds[label],
-            )
+            at = 0, self.model.labels.index(label)
+            score = sigmoid(self.verdicts.logits[at])
+            least = self.model.threshold if self.verdicts.signals.hits[at] else self.model.thresholds[label]
             if score < least:
                 yield (
                     Obstacle("low_score", (), (float(score), least))
