@@ -100,8 +100,9 @@ def _ngrams(units: Units, private: np.ndarray) -> tuple[NgramTable, csr_array]:
     """Only n-grams that many texts share outside of names are kept, since a hash can be guessed."""
     counted = ~np.stack([private, private, private | np.roll(private, 1)])
     hashes, numbers = np.unique(features_of(units)[counted], return_inverse=True)
-    cells = np.unique(np.broadcast_to(units.owners, counted.shape)[counted] * len(hashes) + numbers)
-    counts = np.bincount(cells % max(len(hashes), 1), minlength=len(hashes))
+    cells = np.broadcast_to(units.owners, counted.shape)[counted], numbers
+    present = csr_array((np.ones(len(numbers), dtype=bool), cells), shape=(units.count, len(hashes)))
+    counts = np.bincount(present.indices, minlength=len(hashes))
     shared = counts >= LEAST_TEXTS
     idf = 1 + np.log((1 + units.count) / (1 + counts[shared]))
     idf = np.append(idf, np.median(idf) if len(idf) else 1).astype(np.float32)
