@@ -57,11 +57,14 @@ class RuleTimeout(NreError):
 class Backtracker:
     """`plain` is the pattern under `re`, for texts up to `safe_length` and any others that `is_safe`."""
 
-    def __init__(self, syntax: Syntax, safe_up_to: int | None = None) -> None:
+    def __init__(self, syntax: Syntax) -> None:
         flags = leading_flags(syntax)
         self._syntax = syntax = with_tries(syntax)
         self.plain = compile_pattern(write_pattern(syntax, flags), flags)
-        self.safe_length = safe_length(syntax) if safe_up_to is None else safe_up_to
+
+    @cached_property
+    def safe_length(self) -> int:
+        return safe_length(self._syntax)
 
     def is_safe(self, text: str) -> bool:
         """Whether a search of a longer text cannot be slow either."""
@@ -108,6 +111,9 @@ class Backtracker:
     def search(self, text: str) -> re.Match[str] | None:
         if len(text) <= self.safe_length or self.is_safe(text):
             return self.plain.search(text)
+        return self.search_with_limit(text)
+
+    def search_with_limit(self, text: str) -> re.Match[str] | None:
         return next(iter(self._limited(text, first_only=True)), None)
 
     def find_all(self, text: str) -> list[re.Match[str]]:

@@ -45,7 +45,7 @@ class _Part:
 
     def spans(self, text: str) -> list[Span] | None:
         if self.pattern.has_few_leaves and (len(text) <= self.limit or self.pattern.is_safe(text)):
-            return self.pattern.spans(text)
+            return self.pattern.spans(text, known_safe=True)
         return self.by_modules(text, None)
 
     def by_modules(self, text: str, row: int | None) -> list[Span] | None:

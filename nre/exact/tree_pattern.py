@@ -18,10 +18,10 @@ class TreePattern(Backtracker):
         super().__init__(to_syntax(node))
         self.node = node
 
-    def spans(self, text: str) -> list[Span] | None:
+    def spans(self, text: str, *, known_safe: bool = False) -> list[Span] | None:
         marked, leaves = self._marked
-        is_safe = len(text) <= self.safe_length or self.is_safe(text)
-        if not (found := marked.plain.search(text) if is_safe else marked.search(text)):
+        is_safe = known_safe or len(text) <= self.safe_length or self.is_safe(text)
+        if not (found := marked.plain.search(text) if is_safe else marked.search_with_limit(text)):
             return None
         groups, spans = found.regs, []
         for group, before, pattern in leaves:
@@ -52,7 +52,7 @@ class TreePattern(Backtracker):
     def _marked(self) -> tuple[Backtracker, list[tuple[int, int, str | dict[str, str]]]]:
         """The regex with a group for each leaf; each leaf's group, its width before that, and its pattern."""
         syntax, leaves = self._marking
-        marked = Backtracker(syntax, safe_up_to=-1)
+        marked = Backtracker(syntax)
         groups = marked.plain.groupindex
         return marked, [(groups[f"leaf{place}"], *_described(leaf)) for place, leaf in enumerate(leaves)]
 

@@ -9,7 +9,7 @@ from tests.generated_rules import random_patterns, random_texts
 
 
 def under_regex(pattern):
-    return Backtracker(read_pattern(pattern), safe_up_to=-1)
+    return Backtracker(read_pattern(pattern)).search_with_limit
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,14 @@ def under_regex(pattern):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_where_regex_and_re_differ_re_wins(pattern, texts):
     expected = [bool(re.search(pattern, text)) for text in texts]
-    assert [bool(under_regex(pattern).search(text)) for text in texts] == expected
+    assert [bool(under_regex(pattern)(text)) for text in texts] == expected
     assert len(set(expected)) == 2
 
 
 def test_generated_patterns_keep_their_meaning():
     texts = random_texts(6, 30)
     for pattern, reference in random_patterns(6, 80):
-        search = under_regex(pattern).search
+        search = under_regex(pattern)
         assert all(bool(search(text)) == bool(reference.search(text)) for text in texts), pattern
 
 

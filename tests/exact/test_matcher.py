@@ -149,6 +149,14 @@ def test_a_long_text_goes_to_re_only_if_it_cannot_be_slow_there():
     assert not pattern.is_safe("stole phone " * 8 + "a" * 2000)
 
 
+@pytest.mark.parametrize("ending", ["b", "b$", r"b\b", "b(?!c)", "(?>bcc|b)c"])
+def test_a_long_text_is_not_taken_to_end_with_its_opening(ending):
+    source = f"a.*-.*{ending}"
+    texts = [f"a-{'x' * gap}bcc{'x' * 3000}" for gap in range(600)]
+    assert tree_pattern(parse_rule(source).positive).safe_length < 3000
+    assert [bool(x.fired) for x in matcher(source).run(texts)] == [bool(re.search(source, x)) for x in texts]
+
+
 @pytest.mark.parametrize("source", [r"\d.*\d", r"\d.*x|\bq.*\d", r"(?<=\n)(\d|q).*?\d"])
 def test_a_long_text_goes_to_re_if_the_search_ends_within_a_few_starts(source):
     pattern, filler = tree_pattern(parse_rule(source).positive), "word " * 3000
